@@ -1,0 +1,3 @@
+from groundfit.cli.main import main
+
+main()

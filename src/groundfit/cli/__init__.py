@@ -1,0 +1,1 @@
+"""The command line: builds a request and shows its result."""

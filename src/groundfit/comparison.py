@@ -1,0 +1,128 @@
+"""`compare`: several models on the same folds, and which differences between them are real."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from groundfit import metrics
+from groundfit.errors import InputError, listing, require_whole
+from groundfit.estimators.family import Settings
+from groundfit.estimators.recipes import Recipe, find_recipe
+from groundfit.estimators.tuning import effort, searches_weights
+from groundfit.optimize.driver import METHODS
+from groundfit.files import PathLike
+from groundfit.findings import Finding
+from groundfit.result import Answer
+from groundfit.study import as_dataset, error_in_words, no_skill, succeeded
+from groundfit.tables.dataset import Dataset
+from groundfit.tables.table import naming
+from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
+from groundfit.validation.journal import Journal
+from groundfit.workers import Progress, Running
+
+USUAL_MODELS = ("auto", "gp", "boosting", "extra-trees", "rf", "bp", "svm", "knn", "linear", "baseline")
+_VERDICTS = {1: "better", 0: "within noise", -1: "worse"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Answer):
+    """`table` has one row for each model, best first; one that failed comes last, with its `error`."""
+
+    data: Dataset
+    recipes: dict[str, Recipe]
+    out_of_fold: dict[str, OutOfFold]  # best first
+    seed: int
+
+
+def _controls(recipe: Recipe) -> tuple[Recipe, Recipe]:
+    """What a search must beat to be worth its time: no search, and a random one with the same budget."""
+    assert recipe.optimiser
+    plain = Recipe(recipe.family_name, None, {k: v for k, v in recipe.given.items() if k in recipe.family.defaults})
+    random = replace(recipe, optimiser="random")
+    if recipe.family_name == "bp" and searches_weights(recipe.optimiser, recipe.settings) != searches_weights("random", recipe.settings):
+        random = random.using({"search": "shape"})
+    if (iterations := recipe.settings["iterations"]) is not None:
+        population = effort(recipe.optimiser, recipe.family, recipe.settings)[0]
+        spent = METHODS[recipe.optimiser].evaluations(iterations, population)
+        random = random.using({"population": population, "iterations": METHODS["random"].iterations_for(spent, population)})
+    return plain, random
+
+
+def compare(
+    data: Any,
+    models: str | Iterable[str] | Mapping[str, Settings] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    *,
+    folds: int | None = None,
+    repeats: int | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+    resume: PathLike | None = None,
+) -> Comparison:
+    """Rank models by squared error (for classes, the Brier score). `models` may map each name to its settings.
+
+    With `resume`, finished folds are kept in that folder until the comparison ends, and a rerun starts from them.
+    """
+    import pandas as pd
+
+    data, seed = as_dataset(data), require_whole("seed", seed, 0)
+    sample = data.sample
+    names = USUAL_MODELS if models is None else models.split(",") if isinstance(models, str) else models
+    asked = [find_recipe(name, models[name] if isinstance(models, Mapping) else None) for name in names if name.strip()]
+    if not asked:
+        raise InputError("Name at least one model to compare.")
+    recipes = {recipe.name: recipe for recipe in asked}
+    controls = {name: _controls(r) for name, r in recipes.items() if r.optimiser}
+    baseline = find_recipe("baseline")
+    everything = {repr(r): r for r in (*recipes.values(), baseline, *(c for pair in controls.values() for c in pair))}
+    with naming(data.name):
+        assigned = plan_folds(sample, seed, folds, repeats)
+    journal = Journal(resume) if resume else None
+    outcomes = cross_validate(everything, sample, assigned, seed, Running(jobs, progress, scheduler), journal=journal)
+
+    done = {name: held for name, r in recipes.items() if isinstance(held := outcomes[repr(r)], OutOfFold)}
+    failed = {name: str(outcomes[repr(r)]) or "out of memory" for name, r in recipes.items() if name not in done}
+    if not done:
+        raise InputError("Every model failed. " + " ".join(f"{name}: {why}" for name, why in failed.items()))
+    done = dict(sorted(done.items(), key=lambda item: item[1].losses(sample).mean()))
+    (best_name, best), floor = next(iter(done.items())), succeeded(outcomes[repr(baseline)])
+    scored = {name: metrics.score_with_errors(sample, held.predictions) for name, held in done.items()}
+    main = "brier" if sample.classes else "rmse"
+    rows = [
+        {
+            "rank": rank,
+            "model": name,
+            main: scored[name][0][main],
+            f"{main}_error": scored[name][1][main],
+            **scored[name][0],
+            "against_best": "best" if held is best else _VERDICTS[lead(sample, held, best)],
+            "seconds": held.seconds,
+        }
+        for rank, (name, held) in enumerate(done.items(), 1)
+    ]
+    table = pd.DataFrame(rows + [{"model": name, "against_best": "failed", "error": why} for name, why in failed.items()])
+
+    skilled = any(lead(sample, held, floor, 2) > 0 for held in done.values())
+    lines = [] if skilled else [no_skill(data, "the best model")]
+    ties = [row["model"] for row in rows if row["against_best"] == _VERDICTS[0]]
+    others = f"{listing(ties)} cannot be told apart from it: the differences are within noise." if ties else "Its lead over each other model is beyond noise."
+    lines.append(f"{best_name} has the lowest error. {others if len(done) > 1 else ''}".strip())
+    lines.append(error_in_words(data, *scored[best_name], metrics.score_with_errors(sample, floor.predictions)[0]))
+    if len(done) > 1:
+        lines.append("The winner's score is a little hopeful, because it was picked for being the lowest.")
+    searches = []
+    for name in (name for name in done if name in controls):
+        row: dict[str, Any] = {"model": name, main: scored[name][0][main]}
+        for role, control in zip(("untuned", "random"), controls[name]):
+            held = outcomes[repr(control)]
+            row[role] = metrics.score_with_errors(sample, held.predictions)[0][main] if isinstance(held, OutOfFold) else None
+            row[f"against_{role}"] = _VERDICTS[lead(sample, done[name], held)] if isinstance(held, OutOfFold) else "unknown"
+        searches.append(row)
+        lines.append(
+            f"{name} against untuned {recipes[name].family_name}: {row['against_untuned']}. "
+            f"Against a random search with the same budget: {row['against_random']}."
+        )
+    frames = {"ranking": table, **({"searches": pd.DataFrame(searches)} if searches else {})}
+    findings = (*data.findings, *(Finding("model_failed", f"{name} failed: {why}") for name, why in failed.items()))
+    return Comparison(f"{data.schema.target.header}: models compared", lines, frames, findings, data, recipes, done, seed)

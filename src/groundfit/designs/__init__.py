@@ -1,0 +1,1 @@
+"""From a model to a decision: designs, next tests and first programmes."""

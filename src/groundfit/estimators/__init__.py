@@ -1,0 +1,1 @@
+"""Model families, the tuned wrapper and the table of recipes."""

@@ -1,0 +1,118 @@
+"""The tree families: one tree, forests and boosting."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from groundfit.errors import InputError
+from groundfit.estimators.family import Family, Fit, Settings, seen_classes
+from groundfit.kernels.grow import Nodes, Rules, draw_rows, grow, sort_columns
+from groundfit.predictors.encoding import Encoded, learn_encoder
+from groundfit.predictors.outputs import Probabilities, SideBySide
+from groundfit.predictors.trees import Trees
+from groundfit.sample import Array, Sample, derive_seed
+
+_MOST_NODES = 2 * 10**8
+
+
+
+
+def _rules(sample: Sample, settings: Settings, random_cuts: bool) -> Rules:
+    width, wanted = sample.width, settings["max_features"]
+    if wanted == "auto":
+        wanted = "sqrt" if sample.classes else None
+    if isinstance(wanted, float):
+        wanted *= width
+    wanted = {"sqrt": math.sqrt(width), "log2": math.log2(width), None: width}.get(wanted, wanted)
+    rate = float(settings.get("learning_rate", 0))
+    return Rules(
+        max(1, min(int(wanted), width)),
+        settings["min_samples_leaf"],
+        settings["min_samples_split"],
+        settings["max_depth"] or len(sample),
+        random_cuts,
+        settings.get("bootstrap", False),
+        float(settings.get("subsample", 1)),
+        rate,
+        1.0 if rate else 0.0,
+    )
+
+
+def _grow(features: Array, y: Array, classes: int, trees: int, seed: int, rules: Rules) -> tuple[Trees, Array]:
+    columns = np.ascontiguousarray(features.T)
+    # Room for the largest possible trees: pages that are never touched cost nothing.
+    room = trees * 2 * min(len(y) // rules.min_leaf + 1, 2 ** min(rules.max_depth, 30))
+    if room > _MOST_NODES:
+        raise InputError(f"{trees} full trees on {len(y):,} rows would not fit in memory. Raise min_samples_leaf.")
+    nodes = Nodes(np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32), np.empty((room, classes or 1)))
+    offset = 0.0 if classes else float(y.mean())
+    roots, decrease, used = grow(columns, sort_columns(columns), y - offset, classes, trees, seed, rules, nodes)
+    feature, threshold, child, value = (array[:used] for array in nodes)
+    return Trees(roots, feature, threshold, child, value, len(columns), offset, rules.learning_rate), decrease
+
+
+def _out_of_bag(trees: Trees, features: Array, sample: Sample, seed: int, rules: Rules) -> float:
+    """Accuracy, or R2, from the trees that did not see each row."""
+    drawn = np.empty((len(trees.roots), len(sample)))
+    for tree, weights in enumerate(drawn):
+        draw_rows(seed, tree, rules, np.empty(1, np.uint64), weights)
+    absent = drawn == 0
+    if not (scored := absent.any(axis=0)).any():
+        raise InputError("oob_score needs bootstrap=true: every tree saw every row.")
+    votes = np.einsum("tr,trk->rk", absent, trees.by_tree(features))[scored] / absent.sum(axis=0)[scored, None]
+    y = sample.y[scored]
+    return float((votes.argmax(axis=1) == y).mean() if sample.classes else 1 - ((trees.offset + votes[:, 0] - y) ** 2).mean() / y.var())
+
+
+def _train(sample: Sample, settings: Settings, seed: int, random_cuts: bool = False) -> Fit:
+    encoder = learn_encoder(sample.X, sample.levels)
+    features, rules = encoder.apply(sample.X), _rules(sample, settings, random_cuts)
+    count, notes = settings.get("n_estimators", 1), {}
+    if rules.learning_rate and sample.classes:
+        # Least squares on each class's indicator: the loss is then the Brier score that the fit is judged by.
+        grown = [_grow(features, y, 0, count, derive_seed(seed, k), rules) for k, y in enumerate(sample.targets.T)]
+        predictor = Encoded(encoder, Probabilities(SideBySide(tuple(t for t, _ in grown)), False, seen_classes(sample)))
+        decrease = np.sum([d for _, d in grown], axis=0)
+    else:
+        trees, decrease = _grow(features, sample.y, sample.classes, count, seed, rules)
+        predictor = Encoded(encoder, trees)
+        if settings.get("oob_score"):
+            notes["oob_score"] = _out_of_bag(trees, features, sample, seed, rules)
+    impurity = np.bincount(encoder.source, np.maximum(decrease, 0))
+    return Fit(predictor, notes={**notes, "impurity": (impurity / (impurity.sum() or 1)).tolist()})
+
+
+def stages(fit: Fit, X: Array, count: int) -> Array:
+    """What the first 1, 2, 3... trees of a fit predict. Each tree has its own seed, so this equals refitting."""
+    assert isinstance(fit.predictor, Encoded)
+    inner, features = fit.predictor.inner, fit.predictor.encoder.apply(X)
+    if isinstance(inner, Trees):
+        return inner.stages(features)
+    if not (isinstance(inner, Probabilities) and isinstance(inner.inner, SideBySide)):
+        return np.repeat(inner.predict(features)[None], count, axis=0)  # a fold with nothing to learn
+    members = [member for member in inner.inner.members if isinstance(member, Trees)]
+    return inner.from_scores(np.concatenate([member.stages(features) for member in members], axis=2))
+
+
+def _forest_space(sample: Sample) -> Mapping[str, tuple[int, int]]:
+    return {"n_estimators": (100, 200), "max_features": (1, sample.width), "min_samples_leaf": (1, 2)}
+
+
+_TREE = {"max_features": None, "min_samples_leaf": 1, "min_samples_split": 2, "max_depth": None}
+_FOREST = {**_TREE, "n_estimators": 300, "max_features": "auto", "bootstrap": True, "oob_score": False}
+TREE = Family("a decision tree (CART)", _train, _TREE, lambda _: {"min_samples_split": (2, 10), "min_samples_leaf": (1, 10)})
+FOREST = Family("a random forest", _train, _FOREST, _forest_space, budget=150, staged=True)
+EXTRA_TREES = replace(
+    FOREST, title="extremely randomised trees", train=partial(_train, random_cuts=True), defaults={**_FOREST, "bootstrap": False}
+)
+BOOSTING = Family(
+    "gradient-boosted trees",
+    partial(_train, random_cuts=True),
+    {**_TREE, "n_estimators": 500, "learning_rate": 0.05, "max_depth": 6, "max_features": 0.7, "subsample": 0.8, "min_samples_leaf": 2},
+    lambda _: {"n_estimators": (30, 600), "max_depth": (2, 8), "min_samples_leaf": [1, 3, 8]},
+    budget=150,
+    staged=True,
+)

@@ -1,0 +1,94 @@
+"""Hybrids: an optimiser chooses a family's settings, or a network's starting weights."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from groundfit.errors import InputError, unknown
+from groundfit.estimators.family import Family, Fit, Settings
+from groundfit.estimators.networks import NETWORK, train_network
+from groundfit.estimators.scoring import Scorer
+from groundfit.estimators.settings import CHECKS
+from groundfit.folds import thin
+from groundfit.optimize.driver import METHODS, Minimum, minimize
+from groundfit.sample import Array, Sample, derive_seed
+
+DEFAULTS = {"population": None, "iterations": None, "cv": 5, "space": None, "scoring": "squared"}
+_LOGARITHMIC = {"C", "gamma", "alpha", "learning_rate", "epsilon"}
+_SEARCH_ROWS = 2000  # settings chosen on this many rows suit more, at a fraction of the cost
+_WEIGHT_LIMIT, _WEIGHT_BUDGET = 3.0, 3030
+
+
+class Axis:
+    """One setting's range, or its list of choices, laid along [0, 1] so that both ends are as likely as the rest."""
+
+    def __init__(self, name: str, span: Any) -> None:
+        numeric = isinstance(span, tuple) and len(span) == 2 and all(isinstance(end, int | float | np.number) for end in span)
+        if not isinstance(span, tuple | list) or not span:
+            raise InputError(f"The space for {name} must be a range (low, high) or a list of choices.")
+        self.name, self.ends = name, [CHECKS[name](name, value) for value in span]
+        if numeric and name == "hidden":
+            raise InputError("Give a network's space as ranges of layers and neurons, or as a list of shapes.")
+        if numeric and not span[0] <= span[1]:
+            raise InputError(f"The space for {name} must run from low to high, not {span}.")
+        whole = numeric and all(isinstance(end, int) for end in self.ends)
+        self.choices: Any = range(self.ends[0], self.ends[1] + 1) if whole else None if numeric else self.ends
+
+    def decode(self, unit: Array) -> list[Any]:
+        if self.choices is not None:
+            return [self.choices[i] for i in np.minimum(unit * len(self.choices), len(self.choices) - 1).astype(int).tolist()]
+        low, high = self.ends
+        values = low * (high / low) ** unit if self.name in _LOGARITHMIC and low > 0 else low + (high - low) * unit
+        # Three figures are all that matter, and near-repeats are then remembered.
+        return [min(max(float(f"{value:.3g}"), low), high) for value in values]
+
+
+def searches_weights(method: str, settings: Settings) -> bool:
+    """For networks, the papers' beetle searches choose the shape and the others the starting weights."""
+    return "search" in settings and (settings["search"] or ("shape" if "bas" in method or settings["space"] else "weights")) == "weights"
+
+
+def effort(method: str, family: Family, settings: Settings) -> tuple[int, int]:
+    """The population and the iterations. By default every optimiser gets the same number of evaluations."""
+    usual, budget = (30, _WEIGHT_BUDGET) if searches_weights(method, settings) else (10 if family.budget > 30 else 5, family.budget)
+    population, iterations = settings["population"] or usual, settings["iterations"]
+    return population, METHODS[method].iterations_for(budget, population) if iterations is None else iterations
+
+
+def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: int, fixed: frozenset[str]) -> Fit:
+    """`fixed` names the settings that the user gave, which the default space then leaves alone."""
+
+    def search(f: Callable[[Array], Any], count: int, limits: tuple[float, float] = (-_WEIGHT_LIMIT, _WEIGHT_LIMIT)) -> Minimum:
+        return minimize(f, [limits] * count, method, *effort(method, family, settings), derive_seed(seed, "search"))
+
+    if searches_weights(method, settings):
+        return train_network(sample, settings, seed, search)
+    assert family.space
+    fixed |= {"layers", "neurons"} if "hidden" in fixed else set()
+    space = settings["space"] or {name: span for name, span in family.space(sample).items() if name not in fixed}
+    if not space:
+        raise InputError("Every setting that this search would choose is fixed. Drop one, or use the family alone.")
+    searchable = [*family.defaults, *(["layers", "neurons"] if family is NETWORK else [])]
+    if strangers := [name for name in space if name not in searchable]:
+        raise unknown("setting to search called", strangers[0], searchable)
+    if settings["scoring"] == "accuracy" and not sample.classes:
+        raise InputError("scoring='accuracy' is for classes. Use 'squared' or 'rmse'.")
+    axes = [Axis(name, span) for name, span in space.items()]
+    most_trees = max((max(axis.ends) for axis in axes if axis.name == "n_estimators" and family.staged), default=0)
+    trial = {**settings, "oob_score": False}
+    if family is NETWORK and settings["epochs"] is None and settings["trainer"] != "momentum":
+        trial["epochs"] = 30
+    scorer = Scorer(family, thin(sample, _SEARCH_ROWS, seed), trial, settings["cv"], settings["scoring"], seed, most_trees)
+
+    def decode(points: Array) -> list[Settings]:
+        return [dict(zip(space, values)) for values in zip(*(axis.decode(unit) for axis, unit in zip(axes, points.T)))]
+
+    def losses(points: Array) -> list[float]:
+        return [scorer.loss(candidate) for candidate in decode(points)]
+
+    found = search(losses, len(axes), (0, 1))
+    (chosen,) = decode(found.x[None])
+    fit = family.fit(sample, {**settings, **chosen}, seed)
+    return replace(fit, settings={**fit.settings, **chosen}, search=found)

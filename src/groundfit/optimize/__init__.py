@@ -1,0 +1,1 @@
+"""Searches, each a generator of points, and their one driver."""

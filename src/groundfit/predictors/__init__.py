@@ -1,0 +1,1 @@
+"""Fitted functions as plain arrays: what is validated, saved and optimised."""

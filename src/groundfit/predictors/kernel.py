@@ -1,0 +1,33 @@
+"""A weighted sum of kernels round stored points: a Gaussian process's mean, or a support vector machine."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from groundfit.predictors.base import in_blocks, squared_distances
+from groundfit.sample import Array
+
+
+def matern(a: Array, b: Array) -> tuple[Array, Array]:
+    """The Matern 3/2 kernel between scaled points, and its factor exp(-r), which the gradient reuses."""
+    r = np.sqrt(squared_distances(a, b))
+    decay = np.exp(-r)
+    r += 1
+    r *= decay
+    return r, decay
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    shape: str  # 'matern' or 'gaussian'
+    stretch: Array  # multiplies each feature
+    points: Array  # already stretched
+    weights: Array
+    intercept: Array
+
+    def predict(self, X: Array) -> Array:
+        def block(Z: Array) -> Array:
+            near = matern(Z, self.points)[0] if self.shape == "matern" else np.exp(-squared_distances(Z, self.points))
+            return near @ self.weights
+
+        return in_blocks(block, X * self.stretch, len(self.points)) + self.intercept

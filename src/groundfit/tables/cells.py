@@ -1,0 +1,190 @@
+"""What one cell holds, and the numbers in a column of them."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from groundfit import units
+from groundfit.errors import InputError
+from groundfit.sample import Array
+
+LARGEST = 1e60  # fourth powers of anything smaller still fit in a float
+_GAP = re.compile(r"(n/?a|n\.[ad]\.?|nan|null|<na>|nat|[-–—/\\?.]+|#[a-z/0!?_]+[!?]|#n/?[av]|#+|err:\d+)?", re.I)
+_DIGITS = r"\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+"
+_NUMBER = re.compile(rf"([-+]?)[$€£¥]?\s?({_DIGITS})(e[-+]?\d+)?(?:\s*±\s*[\d.,]+)?\s*([^\d\s.,].*)?", re.I)
+_RATIO = re.compile(r"(\d+(?:[.,]\d+)?)\s*([:∶/])\s*(\d+(?:[.,]\d+)?)")
+_RATIO_HEADER = re.compile(r"ratio|比|\w\s?[:/]\s?\w", re.I)
+_THOUSANDS = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+class Kind(Enum):
+    GAP = 0
+    NUMBER = 1
+    TEXT = 2
+    DATE = 3
+
+
+class Cell(NamedTuple):
+    kind: Kind
+    value: float = math.nan  # as read with a decimal point
+    comma_value: float = math.nan  # as read with a decimal comma
+    unit: str = ""  # or 'nil', or ':' for a pair that may be a ratio or a time of day
+
+
+def tidy(cell: Any) -> str:
+    """A cell as text, without the invisible characters and stray spaces that typing leaves."""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return "" if cell is None else " ".join(re.sub("[\u200b-\u200f\ufeff\0]", "", str(cell)).split())
+
+
+def _with_mark(digits: str, mark: str) -> float:
+    whole, _, fraction = digits.partition(mark)
+    other = _OTHER_MARK[mark]
+    if other in whole and _THOUSANDS[other].fullmatch(whole):
+        whole = whole.replace(other, "")
+    return float(f"{whole}.{fraction}") if (whole + fraction).isdecimal() else math.nan
+
+
+def _read_text(raw: str) -> Cell:
+    text = unicodedata.normalize("NFKC", tidy(raw)).replace("−", "-").replace("。", ".").lstrip("'")
+    if _GAP.fullmatch(text):
+        return Cell(Kind.GAP)
+    if text.lower() == "nil":
+        return Cell(Kind.TEXT, 0.0, 0.0, "nil")
+    text = re.sub(r'^="(.*)"$', r"\1", text)
+    text = re.sub(r"^\(([\d.,]+)\)$|^–([\d.,]+)$|^([\d.,]+)-$", r"-\1\2\3", text)
+    if ratio := _RATIO.fullmatch(text):
+        top, bottom = (float(part.replace(",", ".")) for part in (ratio[1], ratio[3]))
+        plain = 1 in (top, bottom) and not re.match(r"0\d", ratio[3])
+        if bottom and (plain or ratio[2] != "/"):
+            return Cell(Kind.NUMBER, top / bottom, top / bottom, "" if plain else ":")
+    if number := _NUMBER.fullmatch(text):
+        sign, digits, exponent, suffix = number.groups("")
+        unit = units.recognise(suffix)
+        if unit != "-" and (unit or suffix in ("", "$", "€", "£", "¥")):
+            digits = re.sub("[ '’]", "", digits)
+            point, comma = (_with_mark(digits, mark) for mark in ".,")
+            if not (math.isnan(point) and math.isnan(comma)):
+                scale = float(f"{sign}1{exponent}")
+                return Cell(Kind.NUMBER, point * scale, comma * scale, unit)
+    return Cell(Kind.TEXT)
+
+
+@lru_cache(maxsize=2**16, typed=True)
+def read_cell(cell: Any) -> Cell:
+    if isinstance(cell, str):
+        return _read_text(cell) if len(cell) < 200 else Cell(Kind.TEXT)
+    if isinstance(cell, bool | np.bool_):
+        return Cell(Kind.TEXT)
+    if cell is None or isinstance(cell, Real):
+        return Cell(Kind.GAP) if cell is None or cell != cell else Cell(Kind.NUMBER, float(cell), float(cell))
+    if isinstance(cell, datetime.time) and cell.minute and not cell.second:  # Excel turns a typed 1:4 into 01:04
+        return Cell(Kind.NUMBER, cell.hour / cell.minute, cell.hour / cell.minute, ":")
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
+        return Cell(Kind.DATE)
+    return read_cell(str(cell))
+
+
+def holds_numbers(cells: Sequence[Any]) -> bool:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        return True
+    sampled = list(cells[:: max(1, len(cells) // 400)])
+    numbers = [cell for cell in sampled if read_cell(cell).kind is Kind.NUMBER]
+    others = [c for c in sampled if read_cell(c).kind in (Kind.TEXT, Kind.DATE) and read_cell(c).unit != "nil"]
+    if not numbers and not others and len(sampled) < len(cells):
+        return holds_numbers([cell for cell in cells if read_cell(cell).kind is not Kind.GAP])
+    return len(numbers) > len(others) or len(set(numbers)) > max(4, 2 * len(set(others)))
+
+
+def mark_in_use(cells: Sequence[Any]) -> str | None:
+    """The decimal mark that the unambiguous cells show, if any do."""
+    read = [read_cell(cell) for cell in cells[:: max(1, len(cells) // 400)] if isinstance(cell, str)]
+    balance = sum(math.isnan(cell.comma_value) - math.isnan(cell.value) for cell in read)
+    return None if balance == 0 else "." if balance > 0 else ","
+
+
+@dataclass
+class Numbers:
+    values: Array
+    unit: str
+    # Positions of the cells that were not read as they stand, by what was done.
+    unreadable: list[int] = field(default_factory=list)
+    nil: list[int] = field(default_factory=list)
+    converted: list[int] = field(default_factory=list)
+    ratios: list[int] = field(default_factory=list)
+
+
+def _plain_numbers(cells: Sequence[Any], mark: str | None) -> Array | None:
+    """The common case, at the speed of NumPy's own parser."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        return cells.astype(float)
+    types = set(map(type, cells))
+    if types <= {float, int} or (types == {str} and mark != "," and "_" not in "".join(cells)):
+        try:
+            return np.array(cells, float)
+        except ValueError:
+            pass
+    return None
+
+
+def read_numbers(cells: Sequence[Any], rows: Array, header: str, unit: str, mark: str | None) -> Numbers:
+    """A column's numbers in `unit`, or if that is '' in the unit that most of its cells carry."""
+    plain = _plain_numbers(cells, mark)
+    numbers = Numbers(plain, unit) if plain is not None else _read_each(cells, rows, header, unit, mark)
+    if (large := np.abs(numbers.values) > LARGEST).any():
+        at = int(large.argmax())
+        raise InputError(
+            f"row {rows[at]}, column '{header}': {cells[at]} is beyond the limit of {LARGEST:g}. "
+            "Correct it, clear it, or use a larger unit."
+        )
+    return numbers
+
+
+def _read_each(cells: Sequence[Any], rows: Array, header: str, unit: str, mark: str | None) -> Numbers:
+    read = [read_cell(cell) for cell in cells]
+    carried = Counter(cell.unit for cell in read if units.dimension(cell.unit))
+    bare = any(cell.kind is Kind.NUMBER and not cell.unit and cell.value for cell in read)
+    if not unit and carried:
+        unit = carried.most_common(1)[0][0]
+        if bare and (len(carried) > 1 or (unit == "%" and any(not c.unit and 0 < c.value < 1 for c in read))):
+            at = next(i for i, cell in enumerate(read) if cell.kind is Kind.NUMBER and not cell.unit and cell.value)
+            raise InputError(
+                f"row {rows[at]}, column '{header}': {cells[at]} has no unit, while other cells are in "
+                f"{' and '.join(carried)}. Put the unit of the plain numbers in the header, as in '{header} ({unit})'."
+            )
+    numbers = Numbers(np.full(len(cells), np.nan), unit)
+    for at, cell in enumerate(read):
+        if cell.kind is Kind.GAP:
+            continue
+        value = cell.comma_value if mark == "," else cell.value
+        if mark is None and "," in str(cells[at]) and abs(cell.value - cell.comma_value) > 0:
+            raise InputError(
+                f"row {rows[at]}, column '{header}': {cells[at]} could be {cell.comma_value:g} or {cell.value:g}. "
+                "Say which mark is the decimal one with --decimal point or --decimal comma."
+            )
+        if cell.unit == "nil":
+            numbers.nil.append(at)
+        elif cell.unit == ":" and not _RATIO_HEADER.search(header):
+            value = math.nan
+        elif cell.kind is Kind.NUMBER and re.search("[:∶：]", str(cells[at])):
+            numbers.ratios.append(at)
+        elif units.dimension(cell.unit) and cell.unit != unit:
+            comparable = units.dimension(cell.unit) == units.dimension(unit)
+            value *= units.factor(cell.unit, unit) if comparable else math.nan
+            numbers.converted += [at] * comparable
+        if math.isnan(value):
+            numbers.unreadable.append(at)
+        numbers.values[at] = value
+    return numbers

@@ -1,0 +1,69 @@
+"""A table with its roles settled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from groundfit.findings import Finding
+from groundfit.sample import Array, Sample
+from groundfit.schema import Column, Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    schema: Schema
+    X: Array
+    y: Array
+    groups: Array
+    rows: Array  # each row's number in its spreadsheet
+    findings: tuple[Finding, ...]
+    question: str  # what a score on these groups answers, such as 'a new mix'
+
+    @property
+    def task(self) -> str:
+        return self.schema.task
+
+    @property
+    def sample(self) -> Sample:
+        return to_sample(self.schema, self.X, self.y, self.groups)
+
+    @property
+    def inputs(self) -> Any:
+        """A DataFrame with one column for each input, named by its key."""
+        return to_frame(self.schema.inputs, self.X)
+
+    @property
+    def target(self) -> Any:
+        """A Series."""
+        return to_frame([self.schema.target], self.y[:, None]).iloc[:, 0]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {len(self)} rows, {len(self.schema.inputs)} inputs, {self.schema.target.header}>"
+
+
+def decode(column: Column, values: Array) -> Array:
+    """Numbers as they are, and categories as their labels."""
+    if not column.levels:
+        return values
+    gaps = np.isnan(values) | (values < 0)
+    if not gaps.any() and not any(isinstance(level, str) for level in column.levels):
+        return np.array(column.levels)[values.astype(int)]
+    return np.array([*column.levels, None], object)[np.where(gaps, -1, values).astype(int)]
+
+
+def to_frame(columns: Sequence[Column], X: Array) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame({column.key: decode(column, values) for column, values in zip(columns, X.T)})
+
+
+def to_sample(schema: Schema, X: Array, y: Array, groups: Array) -> Sample:
+    classes = schema.target.levels
+    ordered = len(classes) > 2 and not any(isinstance(label, str) for label in classes)
+    return Sample(X, y, groups, tuple(len(column.levels) for column in schema.inputs), len(classes), ordered)

@@ -1,0 +1,73 @@
+"""Which rows are the same case, and so must stay on one side of every split."""
+
+import numpy as np
+
+from groundfit.sample import Array
+
+# Rounding moves a value by little against both its column's range and itself. Coarsest first.
+_TOLERANCES = (0.02, 0.005, 0.001)
+_MOST_PAIRS = 8  # per case: more than this is a dense table, not cases recorded twice
+
+
+def equal_rows(X: Array) -> Array:
+    """A number for each distinct row, with gaps equal to one another."""
+    if not X.shape[1]:
+        return np.zeros(len(X), np.intp)
+    packed = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X + 0.0))
+    return np.unique(packed.view(f"V{packed.shape[1] * 8}").ravel(), return_inverse=True)[1]
+
+
+def _connect(count: int, first: Array, second: Array) -> Array:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)), directed=False)[1]
+
+
+def merge_groups(first: Array, second: Array) -> Array:
+    """The finest groups that keep together all that either grouping does."""
+    offset = first.max() + 1
+    return _connect(offset + second.max() + 1, first, second + offset)[first]
+
+
+def _twins(cases: Array, categorical: Array, tolerance: float) -> Array | None:
+    """Pairs of cases that agree in every input to within rounding; None if there are too many to be that."""
+    from scipy.spatial import KDTree
+
+    spread = np.where(categorical, 1, np.fmax.reduce(cases) - np.fmin.reduce(cases))
+    spread[~(spread > 0)] = 1
+    scaled = np.nan_to_num((cases - np.fmin.reduce(cases)) / spread, nan=-1)
+    tree = KDTree(scaled)
+    probe = scaled[:: max(1, len(cases) // 500)]
+    if tree.query_ball_point(probe, tolerance, p=np.inf, return_length=True).mean() > 2 * _MOST_PAIRS:
+        return None
+    pairs = tree.query_pairs(tolerance, p=np.inf, output_type="ndarray")
+    a, b = np.nan_to_num(cases[pairs[:, 0]]), np.nan_to_num(cases[pairs[:, 1]])
+    allowed = np.maximum(5 * tolerance * np.maximum(np.abs(a), np.abs(b)), tolerance / 4 * spread)
+    return pairs[(np.abs(a - b) <= allowed).all(axis=1)]
+
+
+def same_case(X: Array, categorical: Array) -> Array:
+    """Join replicates, and cases recorded twice with other rounding.
+
+    In a dense table, rows lie close by chance. So a tolerance is used only if it joins far fewer rows once each
+    column is shuffled, and makes no long chain.
+    """
+    replicate = equal_rows(X)
+    cases = X[np.unique(replicate, return_index=True)[1]]
+    if len(cases) < 3:
+        return replicate
+    shuffled = np.random.default_rng(0).permuted(cases, axis=0)
+    shuffled = shuffled[np.unique(equal_rows(shuffled), return_index=True)[1]]
+    for tolerance in _TOLERANCES:
+        pairs = _twins(cases, categorical, tolerance)
+        if pairs is None:
+            continue
+        if not len(pairs):
+            break
+        by_chance = _twins(shuffled, categorical, tolerance)
+        joined = _connect(len(cases), *pairs.T)
+        chained = np.bincount(joined).max() > max(6, min(len(cases) / 20, 30))
+        if by_chance is not None and len(by_chance) <= len(pairs) / 4 and not chained:
+            return joined[replicate]
+    return replicate

@@ -1,0 +1,68 @@
+"""Guesses about what a column is for. Each is said aloud, and an option corrects it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from groundfit import units
+from groundfit.sample import Array
+from groundfit.schema import Column
+from groundfit.tables.cells import Kind, read_cell
+
+_THING = r"(sample|specimen|test|case|mix|blast|run|row|record|serial|s|sl|sr|exp|experiment|trial|batch|borehole)"
+_SERIAL = re.compile(rf"({_THING}_?)?(no|nr|id|index|idx|order)|{_THING}_(number|num|code)|.+_id|serial|sn|unnamed_\d+|.*[序编]号")
+_REMARK = re.compile(
+    r"(refs?|references?|sources?|authors?|citation|doi|remarks?|notes?|comments?|date|.+_date|date_.+|operator|tested_by)"
+    rf"|({_THING}_)?name|备注|来源|.*文献|.*日期"
+)
+_AGE = re.compile(r"(^|_)(age|ages|days?|(curing|cure|cured)(_(time|period|duration))?$)(_|$)|龄期|养护(时间|天数)")
+_USUAL_AGES = (1, 2, 3, 5, 7, 10, 14, 21, 28, 30, 42, 56, 60, 84, 90, 91, 100, 112, 120, 150, 180, 270, 360, 365)
+
+
+def why_no_input(column: Column, cells: Sequence[Any], values: Array, categories: int) -> str | None:
+    """Why a column cannot describe a new case, if it cannot. `values` are numbers, or codes of `categories`."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return "holds no readable values"
+    if _REMARK.fullmatch(column.key) or (_SERIAL.fullmatch(column.key) and not column.unit) or column.header == "#":
+        return "is headed as a name, serial number, date or note"
+    if categories:
+        if sum(read_cell(cell).kind is Kind.DATE for cell in cells[:200]) > min(len(cells), 200) / 2:
+            return "holds dates"
+        clock = re.compile(r"\d{1,2}[.:]\d\d(:\d\d)? ?([ap]m)?|\d{1,4}([-./])\w{1,3}\3\d{2,4}([ T].*)?", re.I)
+        if sum(bool(clock.fullmatch(str(cell).strip())) for cell in cells[:200]) > min(len(known), 200) / 2:
+            return "holds dates or times of day"
+        if categories > max(len(known) / 2, 6):
+            return "holds names, nearly all different"
+        return None
+    steps = np.diff(known)
+    counting = len(known) >= 8 and known[0] in (0, 1) and (known % 1 == 0).all() and not column.unit
+    if counting and (steps > 0).all() and (steps == 1).mean() >= 0.8:
+        return "only counts the rows"
+    return None
+
+
+def looks_like_classes(column: Column, values: Array) -> bool:
+    """A few whole numbers that count upward from 0 or 1, or -1 and 1, with no unit."""
+    distinct = np.unique(values)
+    graded = distinct[0] in (-1, 0, 1) and distinct[-1] <= 10 and distinct[-1] - distinct[0] <= len(distinct)
+    return bool(not column.unit and (distinct % 1 == 0).all() and graded and len(values) >= 3 * len(distinct))
+
+
+def find_age(columns: Sequence[Column], X: Array) -> tuple[int, str] | None:
+    """The input that holds a specimen's age, and what shows it."""
+    numeric = [j for j, column in enumerate(columns) if not column.levels]
+    for j in numeric:
+        if columns[j].unit in ("d", "weeks") or (
+            _AGE.search(columns[j].key) and units.dimension(columns[j].unit) in ("", "time")
+        ):
+            return j, "header"
+    for j in numeric:
+        values = X[~np.isnan(X[:, j]), j]
+        weeks = np.isin([3, 7, 14, 28, 56, 90], values)
+        usual = np.isin(values, _USUAL_AGES).mean() >= 0.9 and units.dimension(columns[j].unit) in ("", "time")
+        if usual and weeks.sum() >= 2 and weeks[2:5].any():
+            return j, "values"
+    return None

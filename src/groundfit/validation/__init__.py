@@ -1,0 +1,1 @@
+"""Cross-validation, and the intervals, probabilities and domain that come from it."""
