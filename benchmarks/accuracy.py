@@ -17,9 +17,10 @@ from groundfit.validation.crossval import cross_validate
 from groundfit.workers import Running
 
 
-def fixed_fold_error(name, model, seed=0, jobs=None):
+def fixed_fold_error(name, model, seed=0, jobs=None, precision=float):
     """The RMSE (for classes, the root Brier score) on a table's fixed folds, and the seconds of one fit."""
     data, folds = bench_table(name)
+    data = replace(data, X=data.X.astype(precision).astype(float))
     (held,) = cross_validate({model: find_recipe(model)}, data.sample, folds[None], seed, Running(jobs)).values()
     return np.sqrt(held.losses(data.sample).mean()), held.seconds / 5
 
@@ -55,12 +56,15 @@ def scikit_error(name, model, seed):
 
 
 def trees():
-    """Our error over scikit-learn's, and that difference in standard errors over seeds."""
+    """Our error over scikit-learn's, and that difference in standard errors over seeds.
+
+    Both get single-precision inputs, as scikit-learn insists: on a grid, held-out values lie exactly on the cuts.
+    """
     rows = []
     for name in anchors().index:
         row = {"table": name}
         for model, seeds in (("dt", 20), ("rf", 4), ("extra-trees", 4)):
-            ours = np.array([fixed_fold_error(name, model, seed, 1)[0] for seed in range(seeds)])
+            ours = np.array([fixed_fold_error(name, model, seed, 1, np.float32)[0] for seed in range(seeds)])
             theirs = np.array([scikit_error(name, model, seed) for seed in range(seeds)])
             noise = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / seeds)
             row |= {model: ours.mean() / theirs.mean(), f"{model}_z": (ours.mean() - theirs.mean()) / noise}
@@ -93,7 +97,9 @@ def intervals():
             ours[held], far[held] = np.c_[answer["lower"], answer["upper"]], placed.far & ~placed.outside.any(axis=1)
             X, forest = filled(data.X, rows), ensemble.RandomForestRegressor(100, random_state=0)
             peer = CrossConformalRegressor(forest, 0.9, method="plus", cv=GroupKFold(5))
-            theirs[held] = peer.fit_conformalize(X[rows], data.y[rows], groups=data.groups[rows]).predict_interval(X[held])[1][:, :, 0]
+            theirs[held] = peer.fit_conformalize(X[rows], data.y[rows], groups=data.groups[rows]).predict_interval(
+                X[held]
+            )[1][:, :, 0]
         results.append(
             {
                 "table": name,
@@ -115,7 +121,13 @@ def groups():
         own, found = bench_table(name)[0], gf.read(data_folder() / "bench" / f"{name}.csv", ignore="fold,group")
         ways = {"rows": replace(own, groups=np.arange(len(own))), "found": found, "column": own}
         score = "brier" if own.sample.classes else "rmse"
-        rows.append({"table": name, "score": score, **{way: gf.fit(data, "rf", repeats=5).scores[score] for way, data in ways.items()}})
+        rows.append(
+            {
+                "table": name,
+                "score": score,
+                **{way: gf.fit(data, "rf", repeats=5).scores[score] for way, data in ways.items()},
+            }
+        )
     show(rows)
 
 

@@ -52,7 +52,10 @@ def whales(X, y):
     for trees, features in (sampled := visited[::101]):
         cross_val_score(RandomForestClassifier(trees, max_features=features, random_state=0), X, y, cv=folds)
     refitting = (time.perf_counter() - started) * len(visited) / len(sampled)
-    peers = {f"woa-rf, a refit per candidate ({len(sampled)} of {len(visited)} timed)": refitting, "woa-rf, remembering and shortcut": remembering}
+    peers = {
+        f"woa-rf, a refit per candidate ({len(sampled)} of {len(visited)} timed)": refitting,
+        "woa-rf, remembering and shortcut": remembering,
+    }
     return [{"work": name, "groundfit_s": mine, "peer_s": peer, "ratio": peer / mine} for name, peer in peers.items()]
 
 

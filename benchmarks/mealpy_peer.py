@@ -18,7 +18,12 @@ def fitness(w):
 
 count, times = cut + 2 * neurons + 1, []
 for seed in range(3):
-    problem = {"bounds": FloatVar(lb=[-3] * count, ub=[3] * count), "obj_func": fitness, "minmax": "min", "log_to": None}
+    problem = {
+        "bounds": FloatVar(lb=[-3] * count, ub=[3] * count),
+        "obj_func": fitness,
+        "minmax": "min",
+        "log_to": None,
+    }
     search = {"ssa": SSA.OriginalSSA, "pso": PSO.OriginalPSO, "ga": GA.BaseGA}[method](iterations, population)
     started = time.perf_counter()
     search.solve(problem, seed=seed)

@@ -24,7 +24,9 @@ def scaled(rows, inputs):
 
 def weight_search(python, method, rows, inputs, neurons, population, iterations):
     X, y = scaled(rows, inputs)
-    ours = gf.estimator(f"{method}-bp", random_state=0, hidden=(neurons,), epochs=0, population=population, iterations=iterations)
+    ours = gf.estimator(
+        f"{method}-bp", random_state=0, hidden=(neurons,), epochs=0, population=population, iterations=iterations
+    )
     mine = seconds(lambda: ours.fit(X, y))
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder) / "rows.npz", X=X, y=y)
@@ -49,7 +51,9 @@ def step(rows, inputs, neurons):
     for method in ("trf", "lm") if rows >= len(start) else ("trf",):  # the faster of those that apply
 
         def solve(method=method):
-            return least_squares(lambda w: hidden(w) @ w[cut + neurons : -1] + w[-1] - y, start, jacobian, method=method, max_nfev=100)
+            return least_squares(
+                lambda w: hidden(w) @ w[cut + neurons : -1] + w[-1] - y, start, jacobian, method=method, max_nfev=100
+            )
 
         peers.append(seconds(solve) / solve().njev)
     ours = gf.estimator("bp", random_state=0, hidden=(neurons,), trainer="lm", epochs=100)

@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from groundfit.errors import InputError as InputError
     from groundfit.estimators.scikit import estimator as estimator
     from groundfit.explanations.explain import explain as explain
+    from groundfit.inspection import inspect as inspect
     from groundfit.model import load as load
     from groundfit.optimize.driver import minimize as minimize
     from groundfit.papers.reproduce import reproduce as reproduce
     from groundfit.report import figures as figures
+    from groundfit.report.export import export_excel as export_excel
     from groundfit.report.output import write as write
     from groundfit.study import fit as fit
     from groundfit.tables.read import read as read
@@ -35,6 +37,8 @@ _OBJECTS = {
     "estimator": "estimators.scikit",
     "explain": "explanations.explain",
     "fit": "study",
+    "inspect": "inspection",
+    "export_excel": "report.export",
     "load": "model",
     "minimize": "optimize.driver",
     "plan": "designs.plan",
@@ -50,7 +54,7 @@ _MODULES = {
     "slope": "engineering",
     "figures": "report",
 }
-__all__ = [*_OBJECTS, *_MODULES]  # noqa: PLE0604
+__all__ = [*_OBJECTS, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:

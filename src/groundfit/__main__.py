@@ -1,3 +1,3 @@
-from groundfit.cli.main import main
+from groundfit.main import main
 
 main()

@@ -9,18 +9,20 @@ from groundfit.errors import InputError, listing, require_whole
 from groundfit.estimators.family import Settings
 from groundfit.estimators.recipes import Recipe, find_recipe
 from groundfit.estimators.tuning import effort, searches_weights
-from groundfit.optimize.driver import METHODS
+from groundfit.explanations.explain import held_out_importance
 from groundfit.files import PathLike
 from groundfit.findings import Finding
+from groundfit.optimize.driver import METHODS
 from groundfit.result import Answer
 from groundfit.study import as_dataset, error_in_words, no_skill, succeeded
-from groundfit.tables.dataset import Dataset
+from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.table import naming
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
 from groundfit.validation.journal import Journal
 from groundfit.workers import Progress, Running
 
 USUAL_MODELS = ("auto", "gp", "boosting", "extra-trees", "rf", "bp", "svm", "knn", "linear", "baseline")
+_SHOWN = ("mae", "mape", "r2", "r", "accuracy", "kappa", "mcc", "f1", "auc")
 _VERDICTS = {1: "better", 0: "within noise", -1: "worse"}
 
 
@@ -33,18 +35,34 @@ class Comparison(Answer):
     out_of_fold: dict[str, OutOfFold]  # best first
     seed: int
 
+    def sheets(self) -> dict[str, Any]:
+        import pandas as pd
+
+        data, target = self.data, self.data.schema.target
+        first = {name: held.predictions[0] for name, held in self.out_of_fold.items()}
+        predicted = {name: decode(target, p.argmax(axis=1)) if target.levels else p[:, 0] for name, p in first.items()}
+        importance = held_out_importance(data.schema, next(iter(self.out_of_fold.values())))
+        return self.frames | {
+            "importance": importance,
+            "predictions": pd.DataFrame({"row": data.rows, "measured": decode(target, data.y), **predicted}),
+        }
+
 
 def _controls(recipe: Recipe) -> tuple[Recipe, Recipe]:
     """What a search must beat to be worth its time: no search, and a random one with the same budget."""
     assert recipe.optimiser
     plain = Recipe(recipe.family_name, None, {k: v for k, v in recipe.given.items() if k in recipe.family.defaults})
     random = replace(recipe, optimiser="random")
-    if recipe.family_name == "bp" and searches_weights(recipe.optimiser, recipe.settings) != searches_weights("random", recipe.settings):
+    if recipe.family_name == "bp" and searches_weights(recipe.optimiser, recipe.settings) != searches_weights(
+        "random", recipe.settings
+    ):
         random = random.using({"search": "shape"})
     if (iterations := recipe.settings["iterations"]) is not None:
         population = effort(recipe.optimiser, recipe.family, recipe.settings)[0]
         spent = METHODS[recipe.optimiser].evaluations(iterations, population)
-        random = random.using({"population": population, "iterations": METHODS["random"].iterations_for(spent, population)})
+        random = random.using(
+            {"population": population, "iterations": METHODS["random"].iterations_for(spent, population)}
+        )
     return plain, random
 
 
@@ -95,18 +113,24 @@ def compare(
             "model": name,
             main: scored[name][0][main],
             f"{main}_error": scored[name][1][main],
-            **scored[name][0],
+            **{score: value for score, value in scored[name][0].items() if score in _SHOWN},
             "against_best": "best" if held is best else _VERDICTS[lead(sample, held, best)],
             "seconds": held.seconds,
         }
         for rank, (name, held) in enumerate(done.items(), 1)
     ]
-    table = pd.DataFrame(rows + [{"model": name, "against_best": "failed", "error": why} for name, why in failed.items()])
+    table = pd.DataFrame(
+        rows + [{"model": name, "against_best": "failed", "error": why} for name, why in failed.items()]
+    )
 
     skilled = any(lead(sample, held, floor, 2) > 0 for held in done.values())
     lines = [] if skilled else [no_skill(data, "the best model")]
     ties = [row["model"] for row in rows if row["against_best"] == _VERDICTS[0]]
-    others = f"{listing(ties)} cannot be told apart from it: the differences are within noise." if ties else "Its lead over each other model is beyond noise."
+    others = (
+        f"{listing(ties)} cannot be told apart from it: the differences are within noise."
+        if ties
+        else "Its lead over each other model is beyond noise."
+    )
     lines.append(f"{best_name} has the lowest error. {others if len(done) > 1 else ''}".strip())
     lines.append(error_in_words(data, *scored[best_name], metrics.score_with_errors(sample, floor.predictions)[0]))
     if len(done) > 1:
@@ -116,8 +140,12 @@ def compare(
         row: dict[str, Any] = {"model": name, main: scored[name][0][main]}
         for role, control in zip(("untuned", "random"), controls[name]):
             held = outcomes[repr(control)]
-            row[role] = metrics.score_with_errors(sample, held.predictions)[0][main] if isinstance(held, OutOfFold) else None
-            row[f"against_{role}"] = _VERDICTS[lead(sample, done[name], held)] if isinstance(held, OutOfFold) else "unknown"
+            row[role] = (
+                metrics.score_with_errors(sample, held.predictions)[0][main] if isinstance(held, OutOfFold) else None
+            )
+            row[f"against_{role}"] = (
+                _VERDICTS[lead(sample, done[name], held)] if isinstance(held, OutOfFold) else "unknown"
+            )
         searches.append(row)
         lines.append(
             f"{name} against untuned {recipes[name].family_name}: {row['against_untuned']}. "
@@ -125,4 +153,6 @@ def compare(
         )
     frames = {"ranking": table, **({"searches": pd.DataFrame(searches)} if searches else {})}
     findings = (*data.findings, *(Finding("model_failed", f"{name} failed: {why}") for name, why in failed.items()))
-    return Comparison(f"{data.schema.target.header}: models compared", lines, frames, findings, data, recipes, done, seed)
+    return Comparison(
+        f"{data.schema.target.header}: models compared", lines, frames, findings, data, recipes, done, seed
+    )

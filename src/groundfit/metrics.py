@@ -64,11 +64,11 @@ def _classification(truth: Array, probabilities: Array, weights: Array) -> dict[
     actual, claimed = parts["actual"], parts["claimed"]
     accuracy, chance = parts["right"].sum(axis=1), (actual * claimed).sum(axis=1)
     spread = (1 - (claimed**2).sum(axis=1)).round(12) * (1 - (actual**2).sum(axis=1)).round(12)
-    present = actual > 0
+    present, beyond_chance = actual > 0, (accuracy - chance).round(12)
     return {
         "accuracy": accuracy,
-        "kappa": _ratio(accuracy - chance, (1 - chance).round(12)),
-        "mcc": _ratio(accuracy - chance, np.sqrt(np.maximum(spread, 0))),
+        "kappa": _ratio(beyond_chance, (1 - chance).round(12)),
+        "mcc": _ratio(beyond_chance, np.sqrt(np.maximum(spread, 0))),
         **{name: (parts[name] * present).sum(axis=1) / present.sum(axis=1) for name in CLASS_SCORES},
         "brier": weights @ squared_errors(truth, probabilities),
     }

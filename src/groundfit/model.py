@@ -87,7 +87,9 @@ class Model:
             neighbours[i] = ", ".join(map(str, self.rows[near]))
         return {"reason": reasons, "nearest_rows": neighbours}
 
-    def predict(self, table: Any, level: float | None = None, *, columns: Mapping[str, str] | None = None, **reading: Any) -> Any:
+    def predict(
+        self, table: Any, level: float | None = None, *, columns: Mapping[str, str] | None = None, **reading: Any
+    ) -> Any:
         """A DataFrame of predictions for a DataFrame, a file, or one case as a dict.
 
         Columns are matched by name; `columns` maps a model's input to another header. `attrs` holds the level that
@@ -103,10 +105,15 @@ class Model:
             message = f"The level is {used:g}: {self.calibration.groups} independent tests support no more."
             findings.append(Finding("level", message))
         if strays := tuple(source.rows[~answer["in_domain"]].tolist()):
-            message = f"{count(len(strays), 'row')} outside the tested data ({name_rows(strays)}): the error there is unknown."
+            message = (
+                f"{count(len(strays), 'row')} outside the tested data ({name_rows(strays)}): the error there is "
+                "unknown."
+            )
             findings.append(Finding("out_of_domain", message, rows=strays))
         if not self.about["beats_baseline"]:
-            findings.append(Finding("no_skill", "This model did not clearly beat the baseline, which ignores the inputs."))
+            findings.append(
+                Finding("no_skill", "This model did not clearly beat the baseline, which ignores the inputs.")
+            )
         frame = pd.DataFrame(answer, index=table.index if isinstance(table, pd.DataFrame) else None, copy=False)
         frame.attrs = {"level": used, "findings": _Findings(findings)}
         return frame
@@ -114,7 +121,11 @@ class Model:
     def tests(self, positions: Array) -> Any:
         """Some of the tests behind the model, as a DataFrame indexed by spreadsheet row."""
         values = np.column_stack([self.domain.tests[positions], self.results[positions]])
-        return to_frame([*self.schema.inputs, self.schema.target], values).set_index(self.rows[positions]).rename_axis("row")
+        return (
+            to_frame([*self.schema.inputs, self.schema.target], values)
+            .set_index(self.rows[positions])
+            .rename_axis("row")
+        )
 
     def save(self, path: PathLike) -> None:
         write_model(path, {field.name: getattr(self, field.name) for field in fields(self)})

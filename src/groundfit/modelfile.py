@@ -37,7 +37,10 @@ def _pack(value: Any, members: dict[str, bytes]) -> Any:
         members[name := f"{len(members)}.npy"] = content.getvalue()
         return {"array": name}
     if is_dataclass(value):
-        return {"type": type(value).__name__, "fields": {f.name: _pack(getattr(value, f.name), members) for f in fields(value)}}
+        return {
+            "type": type(value).__name__,
+            "fields": {f.name: _pack(getattr(value, f.name), members) for f in fields(value)},
+        }
     if isinstance(value, dict):
         return {"map": {key: _pack(item, members) for key, item in value.items()}}
     if isinstance(value, tuple):
@@ -94,7 +97,8 @@ def read_model(path: PathLike) -> dict[str, Any]:
     manifest = json.loads(members[_MANIFEST])
     if manifest["version"] > VERSION:
         raise InputError(
-            f"{path} has format version {manifest['version']}, and this groundfit reads up to {VERSION}. Upgrade groundfit."
+            f"{path} has format version {manifest['version']}, and this groundfit reads up to {VERSION}. Upgrade "
+            "groundfit."
         )
     if members.pop(_CHECKSUM) != _checksum(members):
         raise ValueError("its contents do not match their checksums")

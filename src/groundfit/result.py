@@ -25,6 +25,10 @@ class Result:
         """DataFrames by name."""
         raise NotImplementedError
 
+    def sheets(self) -> dict[str, Any]:
+        """The tables, and any that are too long for a page."""
+        return self.tables()
+
     def to_dict(self) -> dict[str, Any]:
         tables = {name: table.to_dict("records") for name, table in self.tables().items()}
         return {"summary": self.summary(), **tables, "findings": [finding.to_dict() for finding in self.findings]}

@@ -88,7 +88,9 @@ def locate(columns: Sequence[Column], name: object) -> int:
     if len(headed) == 1:
         return headed[0]
     if headed and name not in keys:
-        raise InputError(f"Several columns are headed '{name}'. Name one by its key: {listing(keys[i] for i in headed)}.")
+        raise InputError(
+            f"Several columns are headed '{name}'. Name one by its key: {listing(keys[i] for i in headed)}."
+        )
     for key in (name, parse_header(name)[0]):
         if key in keys:
             return keys.index(key)

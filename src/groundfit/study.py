@@ -1,6 +1,7 @@
 """`fit`: validate one model, train it on all rows, and say in plain words what its score means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 from groundfit import __version__, metrics
 from groundfit.errors import InputError, require_whole
 from groundfit.estimators.recipes import Recipe, find_recipe
+from groundfit.explanations.effects import learning_curve
+from groundfit.explanations.explain import drivers_in_words, held_out_importance
 from groundfit.findings import Finding, count
 from groundfit.model import Model
 from groundfit.result import Result
@@ -33,6 +36,17 @@ class Study(Result):
     scores: metrics.Scores
     score_errors: metrics.Scores
     baseline_scores: metrics.Scores
+    learning: tuple[Any, str] | None = None  # the learning curve and its verdict, if it was asked for
+
+    @cached_property
+    def importance(self) -> Any:
+        return held_out_importance(self.data.schema, self.out_of_fold)
+
+    def with_learning_curve(self, jobs: int | None = None, progress: Progress | None = None) -> "Study":
+        return replace(
+            self,
+            learning=learning_curve(self.recipe, self.data.sample, self.model.about["seed"], Running(jobs, progress)),
+        )
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -66,14 +80,22 @@ class Study(Result):
         if labels := self.data.schema.target.levels:
             by_class = metrics.class_scores(self.data.sample, self.out_of_fold.predictions)
             tables["classes"] = pd.DataFrame({"class": labels, "rows": np.bincount(self.data.sample.codes), **by_class})
-        return tables
+        return tables | {"importance": self.importance}
+
+    def sheets(self) -> dict[str, Any]:
+        return (
+            self.tables()
+            | {"predictions": self.predictions}
+            | ({"learning_curve": self.learning[0]} if self.learning else {})
+        )
 
     def summary(self) -> list[str]:
         data, about, (repeats, _) = self.data, self.model.about, self.out_of_fold.folds.shape
         lines = [] if about["beats_baseline"] else [no_skill(data, self.recipe.name)]
         lines.append(error_in_words(data, self.scores, self.score_errors, self.baseline_scores))
         lines.append(
-            f"That comes from {len(data):,} rows in {count(data.sample.group_count, 'independent group')}, each predicted "
+            f"That comes from {len(data):,} rows in {count(data.sample.group_count, 'independent group')}, each "
+            "predicted "
             f"by a fit that never saw its group ({about['folds']} folds, {count(repeats, 'repeat')}). It holds only "
             "within the tested data."
         )
@@ -81,6 +103,8 @@ class Study(Result):
             held = self.predictions
             width = data.schema.target.show(float(f"{np.median(held.upper - held.lower):.3g}"))
             lines.append(f"A {self.model.level(None):.0%} interval for one new test is typically {width} wide.")
+        lines += [drivers_in_words(data.schema, self.importance)] * about["beats_baseline"]
+        lines += [self.learning[1]] if self.learning else []
         parts = [f"{weight:.0%} {name}" for name, weight in about["notes"].get("blend", {}).items()]
         parts += [f"{name} = {show_setting(value)}" for name, value in about["chosen"].items()]
         return [*lines, f"The model, {self.recipe.name}, is {self.recipe.title}{': ' * bool(parts)}{', '.join(parts)}."]
@@ -108,11 +132,13 @@ def error_in_words(data: Dataset, scores: metrics.Scores, errors: metrics.Scores
     if target.levels:
         return (
             f"For {data.question}, {target.header} is predicted rightly {scores['accuracy']:.0%} of the time (give or "
-            f"take {errors['accuracy']:.0%}), against {baseline['accuracy']:.0%} for always answering the commonest class."
+            f"take {errors['accuracy']:.0%}), against {baseline['accuracy']:.0%} for always answering the commonest "
+            "class."
         )
     unit = f" {target.unit}" if target.unit else ""
     return (
-        f"For {data.question}, the typical error (RMSE) in {target.header} is {show_number(scores['rmse'], 3)}{unit} (give "
+        f"For {data.question}, the typical error (RMSE) in {target.header} is {show_number(scores['rmse'], 3)}{unit} "
+        "(give "
         f"or take {show_number(errors['rmse'], 2)}), against {show_number(baseline['rmse'], 3)}{unit} for always "
         "answering the average."
     )
@@ -129,7 +155,11 @@ def finish_study(data: Dataset, recipe: Recipe, held: OutOfFold, baseline: OutOf
         scores, errors = metrics.score_with_errors(sample, held.predictions)
         baseline_scores = metrics.score_with_errors(sample, baseline.predictions)[0]
         domain, distances = learn_domain(sample, held.folds)
-        calibration = calibrate_odds(sample, held.predictions) if sample.classes else calibrate_intervals(sample, held.predictions, distances)
+        calibration = (
+            calibrate_odds(sample, held.predictions)
+            if sample.classes
+            else calibrate_intervals(sample, held.predictions, distances)
+        )
         beats_baseline = lead(sample, held, baseline, 2) > 0
     about = {
         "model": recipe.name,
@@ -141,9 +171,8 @@ def finish_study(data: Dataset, recipe: Recipe, held: OutOfFold, baseline: OutOf
         "score_errors": errors,
         "baseline_scores": baseline_scores,
         "beats_baseline": beats_baseline,
-        "shuffle_loss": held.shuffled.mean(axis=0).tolist(),
-        # Repeats reuse the same rows, so only the folds of one repeat count as independent.
-        "shuffle_loss_errors": (held.shuffled.std(axis=0, ddof=1) / np.sqrt(held.folds.max() + 1)).tolist(),
+        "shuffle_loss": held.shuffle_loss()[0].tolist(),
+        "shuffle_loss_errors": held.shuffle_loss()[1].tolist(),
         "folds": int(held.folds.max()) + 1,
         "repeats": len(held.folds),
         "seed": seed,
@@ -171,7 +200,9 @@ def fit(
         recipe.check_size(data.sample)
         assigned = plan_folds(data.sample, seed, folds, repeats)
     recipes = {"model": recipe, "baseline": find_recipe("baseline")}
-    held, baseline = cross_validate(recipes, data.sample, assigned, seed, Running(jobs, progress, scheduler), ["model"]).values()
+    held, baseline = cross_validate(
+        recipes, data.sample, assigned, seed, Running(jobs, progress, scheduler), ["model"]
+    ).values()
     return finish_study(data, recipe, succeeded(held), succeeded(baseline), seed)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -55,8 +56,13 @@ def _leave_with(parent: int) -> None:
     import time
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if sys.platform == "win32":  # there an orphan keeps its parent's number
+            import _winapi
+
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.25)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
@@ -120,7 +126,9 @@ class _Cluster:
         except ImportError:
             raise InputError("A scheduler needs Dask. Install groundfit with its extra 'cluster'.") from None
         except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {address} ({error}). Start one with: dask scheduler") from None
+            raise InputError(
+                f"No Dask scheduler answers at {address} ({error}). Start one with: dask scheduler"
+            ) from None
         self.finished: queue.Queue[tuple[int, Any, BaseException | None]] = queue.Queue()
         self.futures = self.client.map(_run, list(tasks), pure=False)
         for index, future in enumerate(self.futures):

@@ -16,8 +16,6 @@ from groundfit.sample import Array, Sample
 _PENALTIES = np.logspace(-6, 4, 41)
 
 
-
-
 def _ridge(features: Array, y: Array, alpha: float | None) -> tuple[Linear, float]:
     """With no `alpha`, the one of greatest marginal likelihood, which needs no split of the rows."""
     u, s, vt = np.linalg.svd(features, full_matrices=False)
@@ -26,7 +24,9 @@ def _ridge(features: Array, y: Array, alpha: float | None) -> tuple[Linear, floa
     if alpha is None:
         inflation = 1 + s**2 / _PENALTIES[:, None]
         unexplained = max(centred @ centred - along @ along, 0) + (along**2 / inflation).sum(axis=1)
-        alpha = float(_PENALTIES[((len(y) - 1) * np.log(unexplained + 1e-300) + np.log(inflation).sum(axis=1)).argmin()])
+        alpha = float(
+            _PENALTIES[((len(y) - 1) * np.log(unexplained + 1e-300) + np.log(inflation).sum(axis=1)).argmin()]
+        )
     gain = np.divide(s, s**2 + alpha, out=np.zeros_like(s), where=s > 1e-10 * s.max())
     return Linear((vt.T @ (gain * along))[:, None], np.array([y.mean()])), alpha
 
@@ -50,14 +50,18 @@ def _linear(sample: Sample, settings: Settings, seed: int) -> Fit:
 def _knn(sample: Sample, settings: Settings, seed: int) -> Fit:
     encoder = learn_encoder(sample.X, sample.levels, "standard")
     points = encoder.apply(sample.X)
-    return Fit(Encoded(encoder, Neighbours(points, sample.targets, settings["n_neighbors"], settings["weights"] == "distance")))
+    return Fit(
+        Encoded(encoder, Neighbours(points, sample.targets, settings["n_neighbors"], settings["weights"] == "distance"))
+    )
 
 
 def _pairwise(machine: Any) -> tuple[Array, Array]:
     """libsvm's packed coefficients as one column for each pair of classes, positive for the first of the pair."""
     owner = np.repeat(np.arange(len(machine.classes_)), machine.n_support_)
     columns = [
-        np.where(owner == first, machine.dual_coef_[second - 1], np.where(owner == second, machine.dual_coef_[first], 0))
+        np.where(
+            owner == first, machine.dual_coef_[second - 1], np.where(owner == second, machine.dual_coef_[first], 0)
+        )
         for first, second in zip(*np.triu_indices(len(machine.classes_), 1))
     ]
     sign = -1 if len(columns) == 1 else 1  # scikit-learn flips the two-class case

@@ -53,6 +53,8 @@ def scale_targets(sample: Sample, by_range: bool = False) -> tuple[Array, Callab
     """Targets of about unit size, and what turns a predictor of those into a predictor of the sample's."""
     y = sample.y
     if sample.classes:
-        return 2 * sample.targets - 1, lambda inner: Probabilities(Rescaled(inner, 0.5, 0.5), False, seen_classes(sample))
+        return 2 * sample.targets - 1, lambda inner: Probabilities(
+            Rescaled(inner, 0.5, 0.5), False, seen_classes(sample)
+        )
     centre, spread = ((y.min() + y.max()) / 2, np.ptp(y) / 2) if by_range else (y.mean(), y.std())
     return (sample.targets - centre) / (spread or 1), lambda inner: Rescaled(inner, float(centre), float(spread))

@@ -22,11 +22,11 @@ Sizes = tuple[int, ...]
 WeightSearch = Callable[[Callable[[Array], Array], int], Minimum]  # given the fitness and the number of weights
 EPOCHS = {"lm": 1000, "bayes": 100, "momentum": 1000}
 _BLOCK = 512  # rows whose Jacobian stays in cache
-_MOST_WEIGHTS = 3000
+_MOST_WEIGHTS, _SEARCHED_WEIGHTS = 3000, 250
 
 
 def _signals(sizes: Sizes, features: Array, dtype: type = np.float64) -> Array:
-    signals = np.zeros((sum(sizes), len(features)), dtype)
+    signals: Array = np.zeros((sum(sizes), len(features)), dtype)
     signals[: sizes[0]] = features.T
     return signals
 
@@ -88,7 +88,9 @@ def nguyen_widrow(sizes: Sizes, rng: np.random.Generator) -> Array:
     return np.concatenate([*parts, rng.uniform(-1, 1, (sizes[-2] + 1) * sizes[-1])])
 
 
-def descend(problem: NetworkSquares, start: Array, settings: Settings, check: NetworkSquares | None = None) -> tuple[Epoch, int]:
+def descend(
+    problem: NetworkSquares, start: Array, settings: Settings, check: NetworkSquares | None = None
+) -> tuple[Epoch, int]:
     """The epoch to keep, and how many were run. With `check` rows, that is the one that suited them best."""
     trainer = settings["trainer"]
     last = EPOCHS[trainer] if settings["epochs"] is None else settings["epochs"]
@@ -109,17 +111,15 @@ def descend(problem: NetworkSquares, start: Array, settings: Settings, check: Ne
 
 
 def train_network(sample: Sample, settings: Settings, seed: int, search: WeightSearch | None = None) -> Fit:
-    if "neurons" in settings or "layers" in settings:
-        hidden = settings["hidden"] or (10,)
-        settings = {**settings, "hidden": (settings.get("neurons", hidden[0]),) * settings.get("layers", len(hidden))}
-    elif settings["hidden"] is None:
+    if settings["hidden"] is None:
         return _sweep(sample, settings, seed, search)
     encoder = learn_encoder(sample.X, sample.levels, "range")
     features, (targets, restore) = encoder.apply(sample.X), scale_targets(sample, by_range=True)
     sizes = (features.shape[1], *settings["hidden"], targets.shape[1])
     if count_weights(sizes) > _MOST_WEIGHTS and settings["trainer"] != "momentum":
         raise InputError(
-            f"This network has {count_weights(sizes):,} weights, and {settings['trainer']} can train {_MOST_WEIGHTS:,}. "
+            f"This network has {count_weights(sizes):,} weights, and {settings['trainer']} can train "
+            f"{_MOST_WEIGHTS:,}. "
             "Use fewer neurons, trainer=momentum, or the model auto."
         )
     check = None
@@ -133,13 +133,26 @@ def train_network(sample: Sample, settings: Settings, seed: int, search: WeightS
     return Fit(Encoded(encoder, restore(Network(sizes, epoch.weights))), {"hidden": settings["hidden"]}, notes, found)
 
 
+def briefly(settings: Settings) -> Settings:
+    """Enough training to rank shapes."""
+    return {**settings, "epochs": min(settings["epochs"] or 10**6, 1000 if settings["trainer"] == "momentum" else 25)}
+
+
+def shaped(candidate: Settings, sample: Sample) -> Settings:
+    """A search's layers and neurons as `hidden`, narrowed until the network is quick to train."""
+    rest = {name: value for name, value in candidate.items() if name not in ("layers", "neurons")}
+    layers, neurons = candidate.get("layers", 1), candidate.get("neurons", 10)
+    while neurons > 2 and count_weights((sample.width, *[neurons] * layers, sample.classes or 1)) > _SEARCHED_WEIGHTS:
+        neurons -= 1
+    return {**rest, "hidden": (neurons,) * layers} if len(rest) < len(candidate) else rest
+
+
 def _sweep(sample: Sample, settings: Settings, seed: int, search: WeightSearch | None) -> Fit:
     """Choose the number of neurons by cross-validated RMSE, the smaller on a tie."""
     features = sample.width
     candidates = [round(np.sqrt(features + (sample.classes or 1))) + k for k in range(1, 11)]
     candidates = [n for n in candidates if n * features <= 500] or [max(2, 500 // features)]
-    trial = {**settings, "epochs": min(settings["epochs"] or 10**6, 1000 if settings["trainer"] == "momentum" else 30)}
-    scorer = Scorer(NETWORK, thin(sample, 1000, seed), trial, settings["cv"], "rmse", seed)
+    scorer = Scorer(NETWORK, thin(sample, 1000, seed), briefly(settings), settings["cv"], "rmse", seed)
     errors = [scorer.loss({"hidden": (neurons,)}) for neurons in candidates]
     fit = train_network(sample, {**settings, "hidden": (candidates[int(np.argmin(errors))],)}, seed, search)
     return replace(fit, notes={**fit.notes, "sweep": [candidates, errors]})
@@ -148,7 +161,15 @@ def _sweep(sample: Sample, settings: Settings, seed: int, search: WeightSearch |
 NETWORK = Family(
     "a tanh network trained by back-propagation",
     train_network,
-    {"hidden": None, "trainer": "bayes", "epochs": None, "goal": 0.0, "learning_rate": 0.01, "validation_fraction": 0.0, "cv": 3},
+    {
+        "hidden": None,
+        "trainer": "bayes",
+        "epochs": None,
+        "goal": 0.0,
+        "learning_rate": 0.01,
+        "validation_fraction": 0.0,
+        "cv": 3,
+    },
     lambda _: {"layers": (1, 2), "neurons": (2, 10)},
     budget=30,
 )

@@ -5,6 +5,7 @@ noise shared within a group, and noise of each row's own.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
@@ -135,7 +136,9 @@ def tune_process(sample: Sample, seed: int) -> Process:
     X, (rows, width) = sample.X, sample.X.shape
     ramps, ramp_weights = _ramps(X)
     curves = ramps.predict(X) * ramp_weights
-    fixed = np.array([X @ X.T / width, curves @ curves.T / width, sample.groups[:, None] == sample.groups, np.eye(rows)])
+    fixed = np.array(
+        [X @ X.T / width, curves @ curves.T / width, sample.groups[:, None] == sample.groups, np.eye(rows)]
+    )
     fixed = fixed.reshape(4, -1)
     scales = _scales(sample)
     candidates = np.hstack([scale.apply(sample.targets) for scale, _ in scales])
@@ -143,7 +146,10 @@ def tune_process(sample: Sample, seed: int) -> Process:
     evidence = 1 - 1 / outputs if sample.classes else 1  # the indicators of k classes hold only k - 1 facts
     usual = np.log([*[width**-0.5] * width, *_USUAL_VARIANCES])
     doubt = np.array([*[1.0] * width, 1.5, 2, 2, 2, 2])
-    best = [np.inf, Process(np.exp(usual[:width]), np.exp(usual[width:]), ramps, ramp_weights, scales[0][0], sample, X[:, :1] * 0)]
+    best: list[Any] = [
+        np.inf,
+        Process(np.exp(usual[:width]), np.exp(usual[width:]), ramps, ramp_weights, scales[0][0], sample, X[:, :1] * 0),
+    ]
 
     def objective(logs: Array) -> tuple[float, Array]:
         stretch, variances = np.exp(logs[:width]), np.exp(logs[width:])
@@ -161,20 +167,34 @@ def tune_process(sample: Sample, seed: int) -> Process:
         chosen = int(misfits.argmin())
         weights = solved[:, chosen * outputs : (chosen + 1) * outputs]
         surprise = (logs - usual) / doubt
-        value = evidence * (misfits[chosen] - scales[0][1] + outputs * np.log(root.diagonal()).sum()) + surprise @ surprise / 2
+        value = (
+            evidence * (misfits[chosen] - scales[0][1] + outputs * np.log(root.diagonal()).sum())
+            + surprise @ surprise / 2
+        )
         inverse = dpotri(root, lower=True, overwrite_c=True)[0].T
         precision = inverse.diagonal().copy()
         if value < best[0]:
-            best[:] = value, replace(best[1], stretch=stretch, variances=variances, scale=scales[chosen][0], left_out=weights / precision[:, None])
+            best[:] = (
+                value,
+                replace(
+                    best[1],
+                    stretch=stretch,
+                    variances=variances,
+                    scale=scales[chosen][0],
+                    left_out=weights / precision[:, None],
+                ),
+            )
         # Only one triangle of the inverse is filled. Doubling it gives the same sums against symmetric matrices.
         inverse *= 2 * outputs
         inverse.flat[:: rows + 1] = outputs * precision
         inverse -= weights @ weights.T
         by_variance = variances / 2 * [np.vdot(inverse, smooth), *(fixed @ inverse.ravel())]
         decay *= inverse
-        by_stretch = variances[0] * ((Z * (decay @ Z)).sum(axis=0) - (Z * Z).T @ (decay.sum(axis=0) + decay.sum(axis=1)) / 2)
+        by_stretch = variances[0] * (
+            (Z * (decay @ Z)).sum(axis=0) - (Z * Z).T @ (decay.sum(axis=0) + decay.sum(axis=1)) / 2
+        )
         return value, evidence * np.concatenate([by_stretch, by_variance]) + surprise / doubt
 
     bounds = [(log - 8, log + 5) for log in usual]
     minimize(objective, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 30, "ftol": 1e-4})
-    return best[1]  # type: ignore[return-value]
+    return best[1]

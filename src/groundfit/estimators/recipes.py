@@ -51,7 +51,9 @@ class Recipe:
         for name in settings:
             if name not in self.settings:
                 raise unknown(f"{self.name} setting", name, self.settings)
-        return replace(self, given={**self.given, **{name: CHECKS[name](name, value) for name, value in settings.items()}})
+        return replace(
+            self, given={**self.given, **{name: CHECKS[name](name, value) for name, value in settings.items()}}
+        )
 
     def check_size(self, sample: Sample) -> None:
         if len(sample) > self.family.most_rows:

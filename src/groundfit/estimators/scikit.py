@@ -64,7 +64,11 @@ class _Estimator(BaseEstimator):
         if plain and not hasattr(self, "feature_names_in_") and (fitting or X.shape[1] == self.n_features_in_):
             self.n_features_in_: int = X.shape[1]  # scikit-learn's checks take longer than a small forest does
         else:
-            X = validate_data(self, X, reset=fitting, dtype=None, ensure_all_finite=False) if not hasattr(X, "columns") else validate_data(self, X, reset=fitting, skip_check_array=True)
+            X = (
+                validate_data(self, X, reset=fitting, dtype=None, ensure_all_finite=False)
+                if not hasattr(X, "columns")
+                else validate_data(self, X, reset=fitting, skip_check_array=True)
+            )
         if fitting:
             self._columns: Any = None
             kinds = [dtype.kind for dtype in X.dtypes] if hasattr(X, "columns") else [X.dtype.kind]
@@ -133,7 +137,9 @@ class Classifier(ClassifierMixin, _Estimator):
         if y.dtype.kind != "i":
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return self._fit(X, codes.astype(float), groups, len(self.classes_), len(self.classes_) > 2 and y.dtype.kind in "iuf")
+        return self._fit(
+            X, codes.astype(float), groups, len(self.classes_), len(self.classes_) > 2 and y.dtype.kind in "iuf"
+        )
 
     def predict_proba(self, X: Any) -> Array:
         return self._predict(X)

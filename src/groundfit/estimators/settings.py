@@ -54,7 +54,9 @@ def _space(name: str, value: Any) -> dict[str, Any]:
     return value
 
 
-_SHARE, _POSITIVE, _NOT_NEGATIVE = (partial(require_number, **rule) for rule in ({"above": 0, "most": 1}, {"above": 0}, {"least": 0}))
+_SHARE: Check = partial(require_number, above=0, most=1)
+_POSITIVE: Check = partial(require_number, above=0)
+_NOT_NEGATIVE: Check = partial(require_number, least=0)
 CHECKS: dict[str, Check] = {
     "n_estimators": _whole(1, 10_000),
     "max_features": _optional(_max_features),
@@ -68,7 +70,9 @@ CHECKS: dict[str, Check] = {
     "n_neighbors": _whole(1),
     "weights": _one_of("uniform", "distance"),
     "C": _POSITIVE,
-    "gamma": lambda name, value: _one_of("scale", "auto")(name, value) if isinstance(value, str) else _POSITIVE(name, value),
+    "gamma": lambda name, value: (
+        _one_of("scale", "auto")(name, value) if isinstance(value, str) else _POSITIVE(name, value)
+    ),
     "epsilon": _NOT_NEGATIVE,
     "alpha": _optional(_NOT_NEGATIVE),
     "hidden": _optional(_hidden),

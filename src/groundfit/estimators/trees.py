@@ -18,15 +18,14 @@ from groundfit.sample import Array, Sample, derive_seed
 _MOST_NODES = 2 * 10**8
 
 
-
-
 def _rules(sample: Sample, settings: Settings, random_cuts: bool) -> Rules:
     width, wanted = sample.width, settings["max_features"]
     if wanted == "auto":
         wanted = "sqrt" if sample.classes else None
     if isinstance(wanted, float):
         wanted *= width
-    wanted = {"sqrt": math.sqrt(width), "log2": math.log2(width), None: width}.get(wanted, wanted)
+    elif not isinstance(wanted, int):
+        wanted = {"sqrt": math.sqrt(width), "log2": math.log2(width), None: width}[wanted]
     rate = float(settings.get("learning_rate", 0))
     return Rules(
         max(1, min(int(wanted), width)),
@@ -64,7 +63,11 @@ def _out_of_bag(trees: Trees, features: Array, sample: Sample, seed: int, rules:
         raise InputError("oob_score needs bootstrap=true: every tree saw every row.")
     votes = np.einsum("tr,trk->rk", absent, trees.by_tree(features))[scored] / absent.sum(axis=0)[scored, None]
     y = sample.y[scored]
-    return float((votes.argmax(axis=1) == y).mean() if sample.classes else 1 - ((trees.offset + votes[:, 0] - y) ** 2).mean() / y.var())
+    return float(
+        (votes.argmax(axis=1) == y).mean()
+        if sample.classes
+        else 1 - ((trees.offset + votes[:, 0] - y) ** 2).mean() / y.var()
+    )
 
 
 def _train(sample: Sample, settings: Settings, seed: int, random_cuts: bool = False) -> Fit:
@@ -103,15 +106,28 @@ def _forest_space(sample: Sample) -> Mapping[str, tuple[int, int]]:
 
 _TREE = {"max_features": None, "min_samples_leaf": 1, "min_samples_split": 2, "max_depth": None}
 _FOREST = {**_TREE, "n_estimators": 300, "max_features": "auto", "bootstrap": True, "oob_score": False}
-TREE = Family("a decision tree (CART)", _train, _TREE, lambda _: {"min_samples_split": (2, 10), "min_samples_leaf": (1, 10)})
+TREE = Family(
+    "a decision tree (CART)", _train, _TREE, lambda _: {"min_samples_split": (2, 10), "min_samples_leaf": (1, 10)}
+)
 FOREST = Family("a random forest", _train, _FOREST, _forest_space, budget=150, staged=True)
 EXTRA_TREES = replace(
-    FOREST, title="extremely randomised trees", train=partial(_train, random_cuts=True), defaults={**_FOREST, "bootstrap": False}
+    FOREST,
+    title="extremely randomised trees",
+    train=partial(_train, random_cuts=True),
+    defaults={**_FOREST, "bootstrap": False},
 )
 BOOSTING = Family(
     "gradient-boosted trees",
     partial(_train, random_cuts=True),
-    {**_TREE, "n_estimators": 500, "learning_rate": 0.05, "max_depth": 6, "max_features": 0.7, "subsample": 0.8, "min_samples_leaf": 2},
+    {
+        **_TREE,
+        "n_estimators": 500,
+        "learning_rate": 0.05,
+        "max_depth": 6,
+        "max_features": 0.7,
+        "subsample": 0.8,
+        "min_samples_leaf": 2,
+    },
     lambda _: {"n_estimators": (30, 600), "max_depth": (2, 8), "min_samples_leaf": [1, 3, 8]},
     budget=150,
     staged=True,

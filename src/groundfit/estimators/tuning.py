@@ -8,7 +8,7 @@ import numpy as np
 
 from groundfit.errors import InputError, unknown
 from groundfit.estimators.family import Family, Fit, Settings
-from groundfit.estimators.networks import NETWORK, train_network
+from groundfit.estimators.networks import NETWORK, briefly, shaped, train_network
 from groundfit.estimators.scoring import Scorer
 from groundfit.estimators.settings import CHECKS
 from groundfit.folds import thin
@@ -25,7 +25,9 @@ class Axis:
     """One setting's range, or its list of choices, laid along [0, 1] so that both ends are as likely as the rest."""
 
     def __init__(self, name: str, span: Any) -> None:
-        numeric = isinstance(span, tuple) and len(span) == 2 and all(isinstance(end, int | float | np.number) for end in span)
+        numeric = (
+            isinstance(span, tuple) and len(span) == 2 and all(isinstance(end, int | float | np.number) for end in span)
+        )
         if not isinstance(span, tuple | list) or not span:
             raise InputError(f"The space for {name} must be a range (low, high) or a list of choices.")
         self.name, self.ends = name, [CHECKS[name](name, value) for value in span]
@@ -38,7 +40,10 @@ class Axis:
 
     def decode(self, unit: Array) -> list[Any]:
         if self.choices is not None:
-            return [self.choices[i] for i in np.minimum(unit * len(self.choices), len(self.choices) - 1).astype(int).tolist()]
+            return [
+                self.choices[i]
+                for i in np.minimum(unit * len(self.choices), len(self.choices) - 1).astype(int).tolist()
+            ]
         low, high = self.ends
         values = low * (high / low) ** unit if self.name in _LOGARITHMIC and low > 0 else low + (high - low) * unit
         # Three figures are all that matter, and near-repeats are then remembered.
@@ -47,27 +52,38 @@ class Axis:
 
 def searches_weights(method: str, settings: Settings) -> bool:
     """For networks, the papers' beetle searches choose the shape and the others the starting weights."""
-    return "search" in settings and (settings["search"] or ("shape" if "bas" in method or settings["space"] else "weights")) == "weights"
+    return (
+        "search" in settings
+        and (settings["search"] or ("shape" if "bas" in method or settings["space"] else "weights")) == "weights"
+    )
 
 
 def effort(method: str, family: Family, settings: Settings) -> tuple[int, int]:
     """The population and the iterations. By default every optimiser gets the same number of evaluations."""
-    usual, budget = (30, _WEIGHT_BUDGET) if searches_weights(method, settings) else (10 if family.budget > 30 else 5, family.budget)
+    usual, budget = (
+        (30, _WEIGHT_BUDGET) if searches_weights(method, settings) else (10 if family.budget > 30 else 5, family.budget)
+    )
     population, iterations = settings["population"] or usual, settings["iterations"]
     return population, METHODS[method].iterations_for(budget, population) if iterations is None else iterations
 
 
-def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: int, fixed: frozenset[str]) -> Fit:
+def search_space(family: Family, sample: Sample, settings: Settings, fixed: frozenset[str]) -> Settings:
     """`fixed` names the settings that the user gave, which the default space then leaves alone."""
+    assert family.space
+    fixed |= {"layers", "neurons"} if "hidden" in fixed else set()
+    return settings["space"] or {name: span for name, span in family.space(sample).items() if name not in fixed}
 
-    def search(f: Callable[[Array], Any], count: int, limits: tuple[float, float] = (-_WEIGHT_LIMIT, _WEIGHT_LIMIT)) -> Minimum:
+
+def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: int, fixed: frozenset[str]) -> Fit:
+
+    def search(
+        f: Callable[[Array], Any], count: int, limits: tuple[float, float] = (-_WEIGHT_LIMIT, _WEIGHT_LIMIT)
+    ) -> Minimum:
         return minimize(f, [limits] * count, method, *effort(method, family, settings), derive_seed(seed, "search"))
 
     if searches_weights(method, settings):
         return train_network(sample, settings, seed, search)
-    assert family.space
-    fixed |= {"layers", "neurons"} if "hidden" in fixed else set()
-    space = settings["space"] or {name: span for name, span in family.space(sample).items() if name not in fixed}
+    space = search_space(family, sample, settings, fixed)
     if not space:
         raise InputError("Every setting that this search would choose is fixed. Drop one, or use the family alone.")
     searchable = [*family.defaults, *(["layers", "neurons"] if family is NETWORK else [])]
@@ -77,13 +93,15 @@ def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: 
         raise InputError("scoring='accuracy' is for classes. Use 'squared' or 'rmse'.")
     axes = [Axis(name, span) for name, span in space.items()]
     most_trees = max((max(axis.ends) for axis in axes if axis.name == "n_estimators" and family.staged), default=0)
-    trial = {**settings, "oob_score": False}
-    if family is NETWORK and settings["epochs"] is None and settings["trainer"] != "momentum":
-        trial["epochs"] = 30
-    scorer = Scorer(family, thin(sample, _SEARCH_ROWS, seed), trial, settings["cv"], settings["scoring"], seed, most_trees)
+    trial = briefly(settings) if family is NETWORK else {**settings, "oob_score": False}
+    scorer = Scorer(
+        family, thin(sample, _SEARCH_ROWS, seed), trial, settings["cv"], settings["scoring"], seed, most_trees
+    )
 
     def decode(points: Array) -> list[Settings]:
-        return [dict(zip(space, values)) for values in zip(*(axis.decode(unit) for axis, unit in zip(axes, points.T)))]
+        columns = (axis.decode(unit) for axis, unit in zip(axes, points.T))
+        candidates = (dict(zip(space, values)) for values in zip(*columns))
+        return [shaped(candidate, sample) if family is NETWORK else candidate for candidate in candidates]
 
     def losses(points: Array) -> list[float]:
         return [scorer.loss(candidate) for candidate in decode(points)]

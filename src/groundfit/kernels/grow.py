@@ -165,7 +165,7 @@ def grow(
                         better = (gain > top) & allowed
                         cut += (j + ONE - cut) * np.uint64(better)
                         top = gain if better else top
-                if top > best:
+                if top > best + 1e-12 * abs(best):  # a tie goes to the column drawn first, not to rounding
                     best, best_column, best_cut, best_level = top, c, cut, level
                 tried += 1
                 if tried == rules.max_features or stop - start == 2:  # any cut of two rows is perfect

@@ -27,7 +27,9 @@ def _walk(X: Array, roots: Array, feature: Array, threshold: Array, child: Array
                     moving = False
                     for lane in range(lanes):
                         node = at[lane]
-                        at[lane] = child[node] + (X[np.uint32(start + lane), np.uint32(feature[node])] > threshold[node])
+                        at[lane] = child[node] + (
+                            X[np.uint32(start + lane), np.uint32(feature[node])] > threshold[node]
+                        )
                         moving |= at[lane] != node
                 for lane in range(lanes):
                     for k in range(value.shape[1]):
@@ -43,5 +45,5 @@ def walk(X: Array, roots: Array, feature: Array, threshold: Array, child: Array,
     """The leaves' values as (trees, rows, outputs), or their sum as (1, rows, outputs)."""
     out = np.zeros((len(roots) if by_tree else 1, len(X), value.shape[1]))
     run = _walk if len(X) * len(roots) <= _SMALL and "numba" not in sys.modules else _compiled()
-    run(np.require(X, float, "CW"), roots, feature, threshold, child, value, out)
+    run(np.require(X, float, ["C", "W"]), roots, feature, threshold, child, value, out)
     return out

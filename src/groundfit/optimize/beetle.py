@@ -8,7 +8,9 @@ from groundfit.sample import Array
 START, PATIENCE, LEVY_SIGMA = 0.5, 10, 0.6965745
 
 
-def move(x: Array, direction: Array, step: float, reach: float, ahead: float, behind: float) -> tuple[Array, float, float]:
+def move(
+    x: Array, direction: Array, step: float, reach: float, ahead: float, behind: float
+) -> tuple[Array, float, float]:
     """The next position, step and antenna length, from the losses at the two antennae."""
     return x - step * direction * (int(ahead > behind) - int(ahead < behind)), 0.95 * step, 0.95 * reach + 0.01
 

@@ -28,7 +28,9 @@ def pso(box: Box, genetic: bool = False) -> Search:
 
     for t in range(box.iterations):
         pulls = rng.random((2, *x.shape))
-        v = inertia(t, box.iterations) * v + ACCELERATION * (pulls[0] * (own - x) + pulls[1] * (own[own_f.argmin()] - x))
+        v = inertia(t, box.iterations) * v + ACCELERATION * (
+            pulls[0] * (own - x) + pulls[1] * (own[own_f.argmin()] - x)
+        )
         v = np.minimum(np.maximum(v, -limit), limit)
         x = x + v
         f = yield x

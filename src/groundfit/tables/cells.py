@@ -25,6 +25,7 @@ _NUMBER = re.compile(rf"([-+]?)[$€£¥]?\s?({_DIGITS})(e[-+]?\d+)?(?:\s*±\s*[
 _RATIO = re.compile(r"(\d+(?:[.,]\d+)?)\s*([:∶/])\s*(\d+(?:[.,]\d+)?)")
 _RATIO_HEADER = re.compile(r"ratio|比|\w\s?[:/]\s?\w", re.I)
 _THOUSANDS = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_INVISIBLE = re.compile("[\u200b-\u200f\ufeff\0-\x08\x0e-\x1b]|^'(?=[-+=@])")  # a spreadsheet hides that apostrophe too
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -46,7 +47,7 @@ def tidy(cell: Any) -> str:
     """A cell as text, without the invisible characters and stray spaces that typing leaves."""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    return "" if cell is None else " ".join(re.sub("[\u200b-\u200f\ufeff\0]", "", str(cell)).split())
+    return "" if cell is None else " ".join(_INVISIBLE.sub("", str(cell)).split())
 
 
 def _with_mark(digits: str, mark: str) -> float:

@@ -245,7 +245,9 @@ def find_layout(grid: Grid) -> Layout:
     # Without a name, a column of a headed table must be well filled to be more than a note in the margin.
     least = len(body) / 2 if block else 0
     kept = [j for j, cells in enumerate(columns) if headers[j] or sum(not _blank(cell) for cell in cells) > least]
-    if margin := tuple(sorted({i + 1 for j in set(range(sheet.width)) - set(kept) for i in body if not _blank(sheet.rows[i][j])})):
+    if margin := tuple(
+        sorted({i + 1 for j in set(range(sheet.width)) - set(kept) for i in body if not _blank(sheet.rows[i][j])})
+    ):
         message = f"Cells under no header in {name_rows(margin)} are taken as notes and not read."
         findings.append(Finding("margin_notes", message, rows=margin))
     return Layout([headers[j] for j in kept], [columns[j] for j in kept], [i + 1 for i in body], findings)

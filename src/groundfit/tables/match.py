@@ -21,7 +21,9 @@ class Matched:
     findings: list[Finding]
 
 
-def find_columns(offered: Sequence[Column], wanted: Sequence[Column], mapping: Mapping[str, str] | None = None) -> list[int | None]:
+def find_columns(
+    offered: Sequence[Column], wanted: Sequence[Column], mapping: Mapping[str, str] | None = None
+) -> list[int | None]:
     """Each wanted column's position: by `mapping`, its header, its key, or its key less the unit, in that order."""
     found: list[int | None] = [None] * len(wanted)
     for name, theirs in (mapping or {}).items():
@@ -31,9 +33,9 @@ def find_columns(offered: Sequence[Column], wanted: Sequence[Column], mapping: M
             break
         names = [None if j in found else spell(column) for j, column in enumerate(offered)]
         sought = [spell(column) if j is None else None for column, j in zip(wanted, found)]
-        for i, name in enumerate(sought):
-            if name is not None and names.count(name) == 1 and sought.count(name) == 1:
-                found[i] = names.index(name)
+        for i, spelling in enumerate(sought):
+            if spelling is not None and names.count(spelling) == 1 and sought.count(spelling) == 1:
+                found[i] = names.index(spelling)
     return found
 
 

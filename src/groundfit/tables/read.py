@@ -59,7 +59,9 @@ def read(
             findings.append(Finding("missing_target", message, aim.key, rows))
         no_age = age is False or (isinstance(age, str) and age.lower() == "none")
         stated_age = [] if age is None or no_age else [locate(table.columns, age)]
-        candidates = [j for j in range(len(table.columns)) if j != at and j not in ignored and (j not in sites or j in kept)]
+        candidates = [
+            j for j in range(len(table.columns)) if j != at and j not in ignored and (j not in sites or j in kept)
+        ]
         inputs = _read_inputs(table, candidates, {*kept, *coded, *stated_age}, coded, used, findings)
         columns, X, y = tuple(c for c, _ in inputs.values()), np.column_stack([v for _, v in inputs.values()]), y[used]
 
@@ -77,7 +79,9 @@ def _positions(table: Table, names: Names) -> list[int]:
     positions = []
     for name in [names] if isinstance(names, str) else names or []:
         whole = any(column.header == name for column in table.columns)
-        positions += [locate(table.columns, part.strip()) for part in ([name] if whole else str(name).split(",")) if part]
+        positions += [
+            locate(table.columns, part.strip()) for part in ([name] if whole else str(name).split(",")) if part
+        ]
     return positions
 
 
@@ -103,7 +107,9 @@ def _read_target(table: Table, at: int, task: str | None, findings: list[Finding
         y, unit, notes = table.numbers(at)
         column, known = replace(column, unit=unit), y[~np.isnan(y)]
         if not len(known):
-            raise InputError(f"the target '{column.header}' is empty. Type in the results, or name another with --target.")
+            raise InputError(
+                f"the target '{column.header}' is empty. Type in the results, or name another with --target."
+            )
         classes = task is None and roles.looks_like_classes(column, known)
         if task is None and (known % 1 == 0).all():
             taken, other = ("classes", "regression") if classes else ("a quantity", "classification")
@@ -203,7 +209,13 @@ def _later_results(
 
 
 def _group(
-    table: Table, schema: Schema, X: Array, describing: list[int], sites: list[int], used: Array, findings: list[Finding]
+    table: Table,
+    schema: Schema,
+    X: Array,
+    describing: list[int],
+    sites: list[int],
+    used: Array,
+    findings: list[Finding],
 ) -> tuple[Array, str]:
     categorical = np.array([bool(column.levels) for column in schema.inputs])
     groups = same_case(X[:, describing], categorical[describing])

@@ -12,7 +12,9 @@ from groundfit.schema import Column
 from groundfit.tables.cells import Kind, read_cell
 
 _THING = r"(sample|specimen|test|case|mix|blast|run|row|record|serial|s|sl|sr|exp|experiment|trial|batch|borehole)"
-_SERIAL = re.compile(rf"({_THING}_?)?(no|nr|id|index|idx|order)|{_THING}_(number|num|code)|.+_id|serial|sn|unnamed_\d+|.*[序编]号")
+_SERIAL = re.compile(
+    rf"({_THING}_?)?(no|nr|id|index|idx|order)|{_THING}_(number|num|code)|.+_id|serial|sn|unnamed_\d+|.*[序编]号"
+)
 _REMARK = re.compile(
     r"(refs?|references?|sources?|authors?|citation|doi|remarks?|notes?|comments?|date|.+_date|date_.+|operator|tested_by)"
     rf"|({_THING}_)?name|备注|来源|.*文献|.*日期"

@@ -1,6 +1,7 @@
 """A table as it was saved: named columns of cells, each readable as numbers or as labels."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from groundfit.tables.grid import check_size, load_grid
 from groundfit.tables.layout import find_layout
 
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?)?")  # not 007, nor a long serial: those are names
 _SENTINELS = (-999, -9999, -99999, -999.25)
 
 
@@ -68,7 +70,9 @@ class Table:
                 rows = tuple(self.rows[positions].tolist())
                 examples = listing(dict.fromkeys(repr(tidy(cells[at])[:30]) for at in positions), 3)
                 message = f"'{column.header}', {name_rows(rows)}: {count(len(rows), 'cell')} ({examples}) {what}."
-                findings.append(Finding(code, message, column.key, rows, warning=code in ("unreadable", "no_value_code")))
+                findings.append(
+                    Finding(code, message, column.key, rows, warning=code in ("unreadable", "no_value_code"))
+                )
         return read.values, read.unit, findings
 
     def labels(self, position: int) -> tuple[Array, tuple[Label, ...], list[Finding]]:
@@ -95,6 +99,8 @@ class Table:
         import pandas as pd
 
         def shown(cells: Sequence[Any]) -> Any:
+            if all(type(cell) is str and _PLAIN.fullmatch(cell) for cell in cells):
+                cells = [float(cell) if cell else "" for cell in cells]
             if all(type(cell) is float or cell == "" for cell in cells):
                 return [int(cell) if cell != "" and cell.is_integer() else cell for cell in cells]
             return cells

@@ -23,7 +23,7 @@ class Quantiles:
 
     def at(self, level: float) -> float:
         wanted = check_level(level, self.groups) * (self.groups + 1) / self.groups
-        return float(self.scores[min(self.shares.searchsorted(wanted - 1e-9), len(self.scores) - 1)])
+        return float(self.scores[min(int(self.shares.searchsorted(wanted - 1e-9)), len(self.scores) - 1)])
 
 
 def check_level(level: float, groups: int) -> float:
@@ -63,7 +63,9 @@ class Spread:
 
     def __call__(self, predicted: Array, distance: Array) -> Array:
         size = (1 + np.abs(predicted) / self.cushion) ** self.size_power
-        return size * (1 + distance / self.usual_distance) ** self.distance_power * np.maximum(distance / self.farthest, 1)
+        return (
+            size * (1 + distance / self.usual_distance) ** self.distance_power * np.maximum(distance / self.farthest, 1)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +93,14 @@ class Intervals:
 
 def calibrate_intervals(sample: Sample, predictions: Array, distances: Array) -> Intervals:
     predicted, distance = predictions.ravel(), distances.ravel()
-    errors, votes, groups = np.tile(sample.y, len(predictions)) - predicted, _votes(sample, len(predictions)), sample.group_count
-    spread = Spread(0.2 * float(np.abs(sample.y).mean()), 0, float(np.median(distance)) or 1, 0, float(distance.max()) or 1)
+    errors, votes, groups = (
+        np.tile(sample.y, len(predictions)) - predicted,
+        _votes(sample, len(predictions)),
+        sample.group_count,
+    )
+    spread = Spread(
+        0.2 * float(np.abs(sample.y).mean()), 0, float(np.median(distance)) or 1, 0, float(distance.max()) or 1
+    )
     # Both powers by Laplace likelihood on a grid, under mild priors so that few tests give a moderate answer.
     sizes, reaches = np.linspace(-0.5, 1.25, 15), np.linspace(0.1, 1.5, 8)
     by_size = np.log(replace(spread, size_power=1)(predicted, 0 * distance))
@@ -123,7 +131,9 @@ class Odds:
         return _temper(raw, self.sharpness, self.doubt)
 
     def plausible(self, probabilities: Array, level: float) -> Array:
-        return (-probabilities <= self.surprises.at(level)) | (probabilities == probabilities.max(axis=1, keepdims=True))
+        return (-probabilities <= self.surprises.at(level)) | (
+            probabilities == probabilities.max(axis=1, keepdims=True)
+        )
 
 
 def _temper(raw: Array, sharpness: float, doubt: float) -> Array:

@@ -34,6 +34,10 @@ class OutOfFold:
     seconds: float  # spent in fitting, over all cores
     final: Fit | None = None  # the fit on all rows, if it was asked for
 
+    def shuffle_loss(self) -> tuple[Array, Array]:
+        """Its mean and standard error. Repeats reuse the same rows, so only one repeat's folds count as independent."""
+        return self.shuffled.mean(axis=0), self.shuffled.std(axis=0, ddof=1) / np.sqrt(self.folds.max() + 1)
+
     def losses(self, sample: Sample) -> Array:
         return squared_errors(sample.targets, self.predictions).mean(axis=0)
 
@@ -79,7 +83,9 @@ def _fold(recipe: Recipe, sample: Sample, held: Array | None, seed: int) -> Fold
         fit = train(recipe, training, seed)
         predicted, seconds = fit.predictor.predict(testing.X), time.perf_counter() - started
         if not np.isfinite(predicted).all():
-            raise InputError(f"{recipe.name} gave predictions that are not finite. Try another model or other settings.")
+            raise InputError(
+                f"{recipe.name} gave predictions that are not finite. Try another model or other settings."
+            )
         shuffled = shuffle_losses(fit.predictor, testing, training.X, seed)
         return FoldResult(predicted, shuffled, fit.search.history if fit.search else np.empty(0), np.array(seconds))
     except Exception as error:
@@ -100,7 +106,9 @@ def cross_validate(
     tasks = {(name, -1, -1): partial(_fold, recipes[name], sample, None, derive_seed(seed, "final")) for name in finish}
     for name, recipe in recipes.items():
         for repeat, fold in places:
-            tasks[name, repeat, fold] = partial(_fold, recipe, sample, folds[repeat] == fold, derive_seed(seed, repeat, fold))
+            tasks[name, repeat, fold] = partial(
+                _fold, recipe, sample, folds[repeat] == fold, derive_seed(seed, repeat, fold)
+            )
     keys = list(tasks)
     results: dict = {key: kept for key in keys if journal and (kept := journal.recall(tasks[key]))}
     waiting = [key for key in keys if key not in results]

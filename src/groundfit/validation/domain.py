@@ -60,7 +60,9 @@ class Domain:
             elif column.levels:
                 reasons.append(f"{column.key} is a category that was never tested")
             else:
-                tested = f"only {column.show(low)} was tested" if low == high else f"tested {low:.4g} to {column.show(high)}"
+                tested = (
+                    f"only {column.show(low)} was tested" if low == high else f"tested {low:.4g} to {column.show(high)}"
+                )
                 reasons.append(f"{column.key} is {column.show(row[j])} ({tested})")
         return "; ".join(reasons) or "each input is in range, but this combination is far from every test"
 
@@ -82,7 +84,9 @@ def learn_domain(sample: Sample, folds: Array) -> tuple[Domain, Array]:
         for rows, held in splits(assigned):
             repeat[held] = nearest(points[rows], points[held], 1)[0][:, 0]
     # A lone value that looks like a typing slip is no evidence for the whole range up to it.
-    trusted = [x if levels else x[~np.isin(x, list(slipped_decimals(x)))] for x, levels in zip(sample.X.T, sample.levels)]
+    trusted = [
+        x if levels else x[~np.isin(x, list(slipped_decimals(x)))] for x, levels in zip(sample.X.T, sample.levels)
+    ]
     low, high = (np.array([extreme(x) for x in trusted]) for extreme in (np.nanmin, np.nanmax))
     reach = np.inf if is_crossed(sample.X) else max(np.quantile(distances, 0.98), 1.25 * np.median(distances))
     return Domain(low, high, np.isnan(sample.X).any(axis=0), encoder, sample.X, float(reach)), distances

@@ -30,7 +30,9 @@ class Journal:
 
     def _path(self, task: partial) -> Path:
         recipe, sample, held, seed = task.args
-        digest = hashlib.sha256(repr((__version__, recipe, seed, sample.levels, sample.classes, sample.ordered)).encode())
+        digest = hashlib.sha256(
+            repr((__version__, recipe, seed, sample.levels, sample.classes, sample.ordered)).encode()
+        )
         for array in (sample.X, sample.y, sample.groups, np.empty(0) if held is None else held):
             digest.update(array.tobytes())
         self.paths.add(path := self.folder / f"{digest.hexdigest()[:32]}.npz")

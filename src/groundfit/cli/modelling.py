@@ -1,0 +1,107 @@
+"""Commands that start from a table of tests."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import groundfit as gf
+from groundfit.cli import console
+from groundfit.cli.options import Cores, Data, Folder, Json, Reading, Validating, values
+
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A model's setting, such as n_estimators=500.")
+]
+
+
+def demo(*, running: Cores, folder: Folder) -> None:
+    """Fit and report on a bundled table of concrete tests (Yeh 1998, CC BY 4.0)."""
+    from groundfit.files import BUNDLED
+
+    console.tell("The data are I-Cheng Yeh's 1,030 concrete tests (UCI Machine Learning Repository, CC BY 4.0).")
+    fit(
+        BUNDLED / "concrete.csv", reading=Reading(target="strength"), running=Validating(**vars(running)), folder=folder
+    )
+
+
+def inspect(data: Data, as_json: Json = False, *, reading: Reading) -> None:
+    """Show what was read, and what looks wrong."""
+    inspection = gf.inspect(data, **vars(reading))
+    console.tell_findings(inspection.findings)
+    console.show(inspection, as_json)
+
+
+def fit(
+    data: Data,
+    model: Annotated[str, Option(help="Any name from `groundfit models`.")] = "auto",
+    settings: Set = None,
+    learning_curve: Annotated[
+        bool, Option("--learning-curve", help="Also find whether more tests would help.")
+    ] = False,
+    *,
+    reading: Reading,
+    running: Validating,
+    folder: Folder,
+) -> None:
+    """Validate one model, train it on every row, and save it."""
+    from groundfit.estimators.recipes import find_recipe
+
+    recipe = find_recipe(model, values("--set", settings))
+    table = reading.read(data)
+    with console.progress_bar("Fitting") as progress:
+        study = gf.fit(table, recipe.name, **vars(running), progress=progress, **recipe.given)
+        study = study.with_learning_curve(running.jobs, progress) if learning_curve else study
+    folder.finish(study, table.findings)
+
+
+def compare(
+    data: Data,
+    models: Annotated[str | None, Option(help="Names with commas between. By default, the main families.")] = None,
+    *,
+    reading: Reading,
+    running: Validating,
+    folder: Folder,
+) -> None:
+    """Rank several models on the same folds. Run again after an interruption, it resumes."""
+    table = reading.read(data)
+    with console.progress_bar("Comparing") as progress:
+        comparison = gf.compare(
+            table, models, **vars(running), progress=progress, resume=(folder.out or Path()) / ".groundfit-unfinished"
+        )
+    folder.finish(comparison, table.findings)
+
+
+def reproduce(
+    paper: Annotated[str, Argument(help="slurry, jet-grout, slope, pipeline or backfill.")],
+    data: Annotated[Path | None, Argument(help="Your own table. By default, the paper's or a simulated one.")] = None,
+    splits: Annotated[int | None, Option(help="Repeat the paper's protocol over this many random splits.")] = None,
+    nested: Annotated[bool | None, Option(help="Add the nested cross-validated score.")] = None,
+    *,
+    reading: Reading,
+    running: Cores,
+    folder: Folder,
+) -> None:
+    """Run one of the five papers' methods, beside honest scores."""
+    table = reading.read(data) if data else None
+    with console.progress_bar("Fitting") as progress:
+        result = gf.reproduce(paper, table, splits=splits, nested=nested, **vars(running), progress=progress)
+    folder.finish(result, table.findings if table else ())
+
+
+def models(as_json: Json = False) -> None:
+    """List the models, and their settings."""
+    from groundfit.estimators.recipes import FAMILIES, RECIPES
+    from groundfit.optimize.driver import METHODS
+
+    if as_json:
+        console.print_json(
+            {"models": [{"name": name, "title": r.title, "settings": r.settings} for name, r in RECIPES.items()]}
+        )
+        return
+    for name, family in FAMILIES.items():
+        print(f"{name:13}{family.title}")
+        print(*[f"{'':13}settings: {', '.join(family.defaults)}\n"] * bool(family.defaults), end="")
+        print(
+            *[f"{'':13}hybrids: {', '.join(f'{method}-{name}' for method in METHODS)}\n"] * bool(family.space), end=""
+        )
+    print("\nOptimisers", *(f"{name:13}{method.title}" for name, method in METHODS.items()), sep="\n")

@@ -1,0 +1,112 @@
+"""What stands behind an answer: the limits that bind or block, and the tested mixes to set it against."""
+
+from typing import Any
+
+import numpy as np
+
+from groundfit.designs.judge import DOMAIN, Judge, Trial
+from groundfit.designs.search import search
+from groundfit.designs.space import Space, Values
+from groundfit.expressions import Limit
+from groundfit.sample import Array
+from groundfit.schema import show_number
+from groundfit.tables.groups import equal_rows
+
+
+def binding_limits(judge: Judge, point: Array) -> list[str]:
+    """The limits that a small move towards a better objective would break, and the bounds that were reached."""
+    space = judge.space
+    moves = np.diag([max(1 / variable.count, 0.01) for variable in space.free]).reshape(len(point), len(point))
+    values = judge.predict(space.values(np.clip(point + np.vstack([np.zeros(len(point)), moves, -moves]), 0, 1)))
+    objectives = judge.objectives(values)
+    better = (objectives < objectives[0]).any(axis=1)
+    shortfalls = judge.shortfalls(values, True) | judge.shortfalls(values, False)
+    equalities = {limit.text for limit in space.equalities}
+    binding = [text for text, short in shortfalls.items() if text not in equalities and (short[better] > 0).any()]
+    for variable in (v for v in space.variables if v.choices is None and v.high > v.low):
+        for end, bound in (("lowest", variable.low), ("highest", variable.high)):
+            if abs(values[variable.key][0] - bound) <= 1e-3 * (variable.high - variable.low):
+                binding.append(f"{variable.key} at its {end} allowed value")
+    return binding
+
+
+def _reach(space: Space, limit: Limit, waived: list[str], seed: int) -> str | None:
+    """How near a limit can be approached while the others hold; None if they cannot."""
+    plain = Judge(space)
+    found = search(
+        Judge(
+            space,
+            waived,
+            lambda values: -plain.margin(limit, values) if limit.sign != "==" else np.abs(limit.margin(values)),
+        ),
+        seed,
+    )
+    if found.violation[0]:
+        return None
+    corner = min(
+        plain.corners(limit, plain.predict(space.values(found.points))), key=lambda c: np.ravel(limit.margin(c))[0]
+    )
+    side = limit.left if limit.left.names or limit.left.queries else limit.right
+    held = f" at {plain.level:.0%} confidence" if plain.level and plain.uncertain(limit) else ""
+    return f"The best that {side.text} can reach{held} is {show_number(np.ravel(side(corner))[0])}"
+
+
+def blocking_limit(judge: Judge, closest: Trial, seed: int) -> tuple[str, str]:
+    """The limit that leaves no feasible design, and a sentence on the best value that can be reached."""
+    space = judge.space
+    values = judge.predict(space.values(closest.points))
+    plain = {text: short[0] for text, short in judge.shortfalls(values, False).items() if short[0]}
+    missed = plain or {text: short[0] for text, short in judge.shortfalls(values, True).items() if short[0]}
+    limits = {limit.text: limit for limit in (*space.limits, *space.equalities)}
+    suspects = sorted((text for text in missed if text in limits), key=lambda text: -missed[text])
+    for text in suspects[:3]:
+        if reach := _reach(space, limits[text], [text], seed):
+            return text, f"{reach}, with the other limits met."
+    if suspects and (reach := _reach(space, limits[suspects[0]], [*limits, DOMAIN], seed)):
+        return suspects[0], f"{reach} even with no other limit, and more than one limit must give way."
+    if not missed:
+        return "an objective", "It is undefined for every candidate: look for a division by zero."
+    return (
+        DOMAIN,
+        "Every candidate that meets the limits is far from the tests. Test there first: `groundfit suggest` "
+        "proposes where.",
+    )
+
+
+def tested_mixes(space: Space) -> Any:
+    """The tests at the problem's fixed values, with their measured results, objectives, and whether they pass."""
+    import pandas as pd
+
+    first = space.predicted[space.queries[0].quantity][0]
+    values: Values = space.tests(first)
+    needed = {name for part in space.parts(space.limits, space.objectives) for name in part.names} | set(space.columns)
+    if not needed <= set(values):
+        return pd.DataFrame()
+    chosen = np.zeros(len(first.rows), bool)
+    chosen[np.unique(equal_rows(first.domain.tests), return_index=True)[1]] = True
+    for key in set(space.fixed) & set(space.columns):
+        chosen &= np.isclose(values[key], space.fixed[key], 1e-9, 0)
+    if not chosen.any():
+        return pd.DataFrame()
+    values = {key: column[chosen] for key, column in values.items()}
+    for query in space.queries:
+        model, output = space.predicted[query.quantity]
+        case = equal_rows(np.vstack([model.domain.tests, space.inputs(values, query)]))
+        own, sought = case[: len(model.rows)], case[len(model.rows) :]
+        totals, counts = (np.bincount(own, w, case.max() + 1) for w in (model.sample.targets[:, output], None))
+        values[query.name] = np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)[sought]
+    passes = np.ones(chosen.sum(), bool)
+    for limit in space.limits:
+        passes &= limit.margin(values) >= -1e-12
+    for limit, scale in zip(space.equalities, space.closure_scales):
+        passes &= np.abs(limit.margin(values)) <= 0.05 * scale if limit.names <= set(values) else True
+    for variable in (v for v in space.variables if v.key in values):
+        own = values[variable.key]
+        if variable.choices is not None and variable.key in space.columns and space.columns[variable.key].levels:
+            passes &= np.isin(own, variable.choices)
+        else:
+            passes &= (own >= variable.low - variable.step) & (own <= variable.high + variable.step)
+    shown = {query.name: values[query.name] for query in space.queries} | {
+        n: e(values) for n, e in space.objectives.items()
+    }
+    return pd.DataFrame({"row": first.rows[chosen], **shown, "passes": passes})

@@ -1,0 +1,126 @@
+"""How good a candidate is: its predictions, its margin on each limit, and its objectives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from groundfit.designs.space import CLOSURE, Space, Values, size
+from groundfit.expressions import Limit
+from groundfit.sample import Array
+from groundfit.validation.calibration import Intervals
+
+DOMAIN = "the tested domain"
+_UNPREDICTED = 1e3  # ranks a candidate that fails a plain limit below any that was worth predicting
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    points: Array
+    objectives: Array  # all to be minimised
+    violation: Array  # 0 where every limit is met
+
+    def take(self, rows: Array) -> "Trial":
+        return Trial(self.points[rows], self.objectives[rows], self.violation[rows])
+
+    def join(self, other: "Trial") -> "Trial":
+        return Trial(
+            np.vstack([self.points, other.points]),
+            np.vstack([self.objectives, other.objectives]),
+            np.append(self.violation, other.violation),
+        )
+
+
+class Judge:
+    """To find what blocks a problem, `waived` names limits that are not enforced and `aim` replaces the objectives."""
+
+    def __init__(self, space: Space, waived: Sequence[str] = (), aim: Callable[[Values], Array] | None = None) -> None:
+        self.space, self.waived, self.aim = space, {*waived, *[DOMAIN] * space.extrapolate}, aim
+        confidence = space.problem.confidence
+        # A limit on several predictions shares its risk among them, so that it still holds as a whole.
+        most = max([len(self.uncertain(limit)) for limit in space.limits] + [1])
+        self.level = None if confidence == "mean" else 1 - (1 - confidence) / most
+
+    def uncertain(self, limit: Limit) -> list[str]:
+        return sorted(q.name for q in limit.queries if not self.space.predicted[q.quantity][0].schema.target.levels)
+
+    def predict(self, values: Values) -> Values:
+        """`values` with each query's estimate and one-sided bounds, and how far each row strays from the domain."""
+        values, stray = dict(values), 0.0
+        for query in self.space.queries:
+            (model, output), X = self.space.predicted[query.quantity], self.space.inputs(values, query)
+            broken = ~np.isfinite(X).all(axis=1)
+            X[broken] = np.nan
+            placed, domain = model.domain.place(X), model.domain
+            values[query.name] = estimate = np.where(broken, np.nan, model.estimate(X)[:, output])
+            beyond = np.nan_to_num(
+                np.maximum(domain.low - X, X - domain.high) / np.maximum(domain.high - domain.low, 1e-12)
+            )
+            stray = (
+                stray
+                + (placed.outside * (np.abs(beyond) + 1e-6)).sum(axis=1)
+                + placed.far * (placed.distance - domain.reach)
+            )
+            if isinstance(model.calibration, Intervals) and self.level:
+                bounds = model.calibration.one_sided(estimate, placed.distance, self.level)
+                values[f"{query.name}_lower"], values[f"{query.name}_upper"] = bounds
+        return values | {DOMAIN: stray}
+
+    def corners(self, limit: Limit, values: Values) -> list[Values]:
+        """The values with each prediction in the limit at one bound or the other."""
+        names = self.uncertain(limit) if self.level else []
+        return [
+            values | {n: values[f"{n}_{side}"] for n, side in zip(names, sides)}
+            for sides in product(("lower", "upper"), repeat=len(names))
+        ]
+
+    def margin(self, limit: Limit, values: Values) -> Array:
+        """The worst margin, as a share of the size of the limit's sides."""
+        margins = []
+        for corner in self.corners(limit, values):
+            with np.errstate(all="ignore"):
+                left, right = limit.left(corner), limit.right(corner)
+                scale = np.abs(left) + np.abs(right) + (left * right <= 0)  # against zero, a share says nothing
+                margins.append(np.nan_to_num(2 * limit.margin(corner) / scale, nan=-10, posinf=-10, neginf=-10))
+        # An exact tie passes <= but not <, whatever the last bit of the arithmetic says.
+        return np.broadcast_to(np.min(margins, axis=0), size(values)) + (1e-12 if "=" in limit.sign else -1e-12)
+
+    def shortfalls(self, values: Values, predicted: bool) -> dict[str, Array]:
+        """By how much each enforced limit is missed: those on predictions and the domain, or all the others."""
+        space = self.space
+        short = {
+            limit.text: np.maximum(-self.margin(limit, values), 0)
+            for limit in space.limits
+            if bool(limit.queries) == predicted
+        }
+        if predicted:
+            short[DOMAIN] = values[DOMAIN]
+        for limit, scale in zip([] if predicted else space.equalities, space.closure_scales):
+            miss = np.nan_to_num(np.abs(space.misses(values, [limit])[:, 0]) / scale, nan=10, posinf=10)
+            # The closure is for rounding. Without steps it must not be spent on a cheaper, emptier mix.
+            stepped = any(v.step for v in space.solved) or len(space.solved) < len(space.equalities)
+            short[limit.text] = np.where(miss > (CLOSURE if stepped else 1e-7), miss, 0)
+        return {text: amount for text, amount in short.items() if text not in self.waived}
+
+    def objectives(self, values: Values) -> Array:
+        count = size(values)
+        if self.aim:
+            return np.broadcast_to(self.aim(values), count)[:, None]
+        return (
+            np.column_stack([np.broadcast_to(e(values), count) for e in self.space.objectives.values()])
+            * self.space.signs
+        )
+
+    def __call__(self, points: Array) -> Trial:
+        values = self.space.values(points)
+        violation = sum(self.shortfalls(values, False).values(), np.zeros(len(points)))
+        objectives, worthwhile = np.zeros((len(points), 1 if self.aim else len(self.space.signs))), violation == 0
+        violation[~worthwhile] += _UNPREDICTED
+        if worthwhile.any():
+            values = self.predict({key: column[worthwhile] for key, column in values.items()})
+            objectives[worthwhile] = self.objectives(values)
+            violation[worthwhile] = np.minimum(sum(self.shortfalls(values, True).values(), 0.0), _UNPREDICTED)
+        undefined = ~np.isfinite(objectives).all(axis=1)
+        objectives[undefined], violation[undefined] = 0, violation[undefined] + _UNPREDICTED
+        return Trial(points, objectives, violation)

@@ -1,0 +1,229 @@
+"""`design`: the best inputs whose limits hold at a stated confidence."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from groundfit.designs.derived import find_derived
+from groundfit.designs.evidence import binding_limits, blocking_limit, tested_mixes
+from groundfit.designs.judge import DOMAIN, Judge
+from groundfit.designs.problem import Problem, annotated_toml, read_problem, starting_problem
+from groundfit.designs.ranking import topsis, weighted_sum_winners
+from groundfit.designs.search import candidates, search
+from groundfit.designs.space import Space
+from groundfit.errors import InputError, require_whole
+from groundfit.findings import Finding
+from groundfit.model import Model, as_model
+from groundfit.result import Answer
+from groundfit.sample import Array
+from groundfit.schema import show_number
+from groundfit.tables.dataset import decode
+from groundfit.tables.table import naming
+from groundfit.workers import one_thread
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design(Answer):
+    problem: Problem
+    front: Any  # a DataFrame, best first; empty if infeasible
+    tested: Any  # the tested mixes at the same fixed values
+    predicted: tuple[str, ...] = ()  # the front's columns that are predictions
+    binding: tuple[str, ...] = ()
+    blocking: str | None = None
+    saving: float | None = None  # in the first objective, against the best tested mix that passes
+
+    @property
+    def feasible(self) -> bool:
+        return len(self.front) > 0
+
+    @property
+    def best(self) -> Any:
+        return self.front.iloc[0] if self.feasible else None
+
+    def sheets(self) -> dict[str, Any]:
+        return self.frames | {"tested_mixes": self.tested}
+
+    def to_dict(self) -> dict[str, Any]:
+        best = self.front.head(1).to_dict("records")[0] if self.feasible else None
+        facts = {
+            "tested_mixes": self.tested.to_dict("records"),
+            "predicted": self.predicted,
+            "binding": self.binding,
+            "blocking": self.blocking,
+            "saving": self.saving,
+        }
+        return {"feasible": self.feasible, "best": best, "front": [], **facts, **super().to_dict()}
+
+
+def pose(models: Any, source: Any, extrapolate: bool = False) -> tuple[Space, str]:
+    problem, name = read_problem(source)
+    loaded = [
+        as_model(model) for model in (*(models if isinstance(models, list | tuple) else [models]), *problem.models)
+    ]
+    with naming(name):
+        if problem.method == "weighted-sum":
+            if len(problem.minimize | problem.maximize) != 2:
+                raise InputError("the weighted sum takes exactly two objectives.")
+            if "confidence" not in problem.model_fields_set:
+                problem = problem.model_copy(update={"confidence": "mean"})
+        space = Space(loaded, problem, extrapolate or problem.extrapolate)
+        if not problem.extrapolate:
+            space.check_equalities_on_tests()
+    return space, name
+
+
+def describe(judge: Judge, points: Array) -> Any:
+    """One column for each variable, derived value and objective, and each prediction with its bounds."""
+    import pandas as pd
+
+    space = judge.space
+    values = judge.predict(space.values(points))
+    keys = [*(variable.key for variable in space.variables), *space.derived]
+    columns = {key: decode(space.columns[key], values[key]) if key in space.columns else values[key] for key in keys}
+    columns |= dict(zip(space.objectives, (judge.objectives(values) * space.signs).T))
+    for query in space.queries:
+        columns |= {
+            name: values[name] for name in (query.name, f"{query.name}_lower", f"{query.name}_upper") if name in values
+        }
+    return pd.DataFrame(columns | {"in_domain": values[DOMAIN] == 0})
+
+
+def passing(models: Any, problem: Any) -> Any:
+    """Every design of a small stepped problem that meets its limits, best first in the first objective."""
+    space, name = pose(models, problem)
+    with naming(name):
+        judge = Judge(space)
+        trial = judge(candidates(space, 2000, np.random.default_rng(0)))
+        order = np.lexsort((trial.objectives[:, 0], trial.violation))
+        return describe(judge, trial.points[order]).head((trial.violation == 0).sum())
+
+
+def design(model: Any, problem: Any, seed: int = 0) -> Design:
+    """`model` is a model, its file, or a list of them; `problem` is a TOML file, or the same content as a dict."""
+    import pandas as pd
+
+    space, name = pose(model, problem)
+    seed, stated = require_whole("seed", seed, 0), space.problem
+    with naming(name), one_thread():
+        judge = Judge(space)
+        found, tested = search(judge, seed), tested_mixes(space)
+        findings = [*space.findings, *_cautions(space)]
+        if found.violation[0]:
+            blocking, reach = blocking_limit(judge, found, seed)
+            lines = [f"No design meets every limit. What blocks it is {blocking}.", reach]
+            return Design("No feasible design", lines, {}, findings, stated, pd.DataFrame(), tested, blocking=blocking)
+        if stated.method == "weighted-sum":
+            found = found.take(weighted_sum_winners(found.objectives))
+        closeness = topsis(
+            found.objectives, np.array([stated.weights.get(objective, 1.0) for objective in space.objectives])
+        )
+        points = found.points[np.argsort(-closeness, kind="stable")]
+        front, binding = describe(judge, points), binding_limits(judge, points[0])
+    if len(space.objectives) > 1:
+        front["topsis"] = np.sort(closeness)[::-1]
+    if not front.in_domain[0]:
+        findings.append(
+            Finding("out_of_domain", "The design is outside the tested data, so its confidence is not assured.")
+        )
+    saving, comparison = _saving(space, front, tested)
+    nearest = _nearest_tests(space, points[:1])
+    lines = [
+        *_in_words(judge, front),
+        f"What holds it back: {'; '.join(binding) or 'no limit'}.",
+        *comparison,
+        _advice(judge),
+    ]
+    return Design(
+        "Design",
+        lines,
+        {"front": front, "nearest_tests": nearest},
+        findings,
+        stated,
+        front,
+        tested,
+        tuple(q.name for q in space.queries),
+        tuple(binding),
+        None,
+        saving,
+    )
+
+
+def _cautions(space: Space) -> list[Finding]:
+    findings = [
+        Finding(
+            "no_skill",
+            f"The model of {model.schema.target.key} does not clearly beat the baseline: it cannot tell mixes apart.",
+        )
+        for model in space.models
+        if not model.about["beats_baseline"]
+    ]
+    if space.problem.confidence == "mean":
+        findings.append(
+            Finding("mean", "Limits are on the mean prediction, so half or more of real specimens may miss them.")
+        )
+    return findings
+
+
+def _nearest_tests(space: Space, point: Array) -> Any:
+    query = space.queries[0]
+    model = space.predicted[query.quantity][0]
+    return model.tests(model.domain.nearest_tests(space.inputs(space.values(point), query), 3)[1][0]).reset_index(
+        allow_duplicates=True
+    )
+
+
+def _in_words(judge: Judge, front: Any) -> list[str]:
+    def listed(names: Any) -> str:
+        return ", ".join(f"{n} = {v if isinstance(v := front[n][0], str) else show_number(v, 5)}" for n in names)
+
+    space = judge.space
+    lines = [f"Use {listed(variable.key for variable in space.variables)}. That gives {listed(space.objectives)}."]
+    if len(front) > 1:
+        lines.append(
+            f"It is ranked first by TOPSIS among {len(front)} designs, none of which is better in every objective."
+        )
+    for query in space.queries:
+        target = space.predicted[query.quantity][0].schema.target
+        if f"{query.name}_lower" in front:
+            estimate, lower, upper = (target.show(front[query.name + side][0]) for side in ("", "_lower", "_upper"))
+            lines.append(
+                f"{query.name} is predicted at {estimate}. A new test is above {lower} with {judge.level:.0%} "
+                "confidence, "
+                f"and below {upper} with the same."
+            )
+        else:
+            lines.append(f"{query.name} is predicted at {show_number(front[query.name][0], 3)}.")
+    return lines
+
+
+def _saving(space: Space, front: Any, tested: Any) -> tuple[float | None, list[str]]:
+    name, sign = next(iter(space.objectives)), space.signs[0]
+    if not len(tested) or not (tested.passes & tested[name].notna()).any():
+        return None, ["No tested mix at these fixed values is known to pass, so there is none to compare with."]
+    rival = (sign * tested[name][tested.passes]).idxmin()
+    saving = float(sign * (tested[name][rival] - front[name][0]))
+    share = f" ({abs(saving / tested[name][rival]):.1%})" if tested[name][rival] else ""
+    verdict = (
+        f"a saving of {show_number(saving, 3)}{share}"
+        if saving >= 0
+        else f"this design is worse by {show_number(-saving, 3)}{share}"
+    )
+    caveat = ", since that mix passed as tested but may not do so reliably" * (saving < 0 and len(front) == 1)
+    return saving, [
+        f"The best tested mix that passed (row {tested.row[rival]}) has {name} = "
+        f"{show_number(tested[name][rival], 5)}: {verdict}{caveat}."
+    ]
+
+
+def _advice(judge: Judge) -> str:
+    fewest = min(model.calibration.groups for model in judge.space.models)
+    return (
+        f"{fewest} independent tests stand behind this. The confidence holds on average over test programmes, not for "
+        "each one, so cast a confirmation batch before use."
+    )
+
+
+def template(model: Model) -> str:
+    """A commented problem file that minimises a cost under a limit on the model's target."""
+    return annotated_toml(model, starting_problem(model, find_derived(model)))

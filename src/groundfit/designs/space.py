@@ -1,0 +1,362 @@
+"""A problem bound to its models: what may vary, and the values that any point of the unit cube stands for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from groundfit.designs.derived import find_derived
+from groundfit.designs.problem import Problem, Range, probability_name
+from groundfit.errors import InputError, listing, require_number, unknown
+from groundfit.expressions import Expression, Language, Limit, Query
+from groundfit.findings import Finding
+from groundfit.model import Model
+from groundfit.sample import Array
+from groundfit.schema import Column, Label, fold_label, parse_header, show_number
+
+Values = dict[str, Any]
+CLOSURE, TESTED_CLOSURE = 0.001, 0.02
+
+
+def size(values: Values) -> int:
+    return len(next(iter(values.values())))
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    key: str
+    low: float
+    high: float
+    step: float = 0.0
+    choices: Array | None = None  # listed values, or categories' codes
+
+    @property
+    def count(self) -> float:
+        if self.choices is not None:
+            return len(self.choices)
+        return round((self.high - self.low) / self.step) + 1 if self.step else np.inf if self.high > self.low else 1
+
+    def decode(self, unit: Array) -> Array:
+        if self.count == np.inf:
+            return np.minimum(self.low + unit * (self.high - self.low), self.high)
+        index = np.minimum(np.floor(unit * self.count), self.count - 1)
+        return self.round(self.low + index * self.step) if self.choices is None else self.choices[index.astype(int)]
+
+    def encode(self, values: Array) -> Array:
+        if self.choices is not None:
+            return (np.abs(values[:, None] - self.choices).argmin(axis=1) + 0.5) / self.count
+        return np.clip((values - self.low + self.step / 2) / ((self.high - self.low + self.step) or 1), 0, 1)
+
+    def round(self, values: Array) -> Array:
+        return (np.round(values / self.step) * self.step).round(12) if self.step else values
+
+
+class Space:
+    def __init__(self, models: Sequence[Model], problem: Problem, extrapolate: bool) -> None:
+        self.models, self.problem, self.extrapolate = models, problem, extrapolate
+        self.findings: list[Finding] = []
+        self.columns, self.tested = self._inputs()
+        self.predicted = self._predicted()
+        self.fixed = {self._key(name): value for name, value in problem.fixed.items()}
+        ranges = {self._key(name): span for name, span in problem.variables.items()}
+        formulas = self._formulas(ranges)
+        self.fixed = {key: self.code(key, value) for key, value in self.fixed.items()}
+        self.variables = [self._variable(key, span) for key, span in ranges.items()]
+        categories = {key: column.levels for key, column in self.columns.items() if column.levels}
+        language = Language(
+            {*self.columns, *self.fixed, *ranges, *formulas} - set(categories), categories, self.predicted
+        )
+        derived = {key: language.expression(text) for key, text in formulas.items()}
+        try:
+            order = TopologicalSorter({key: e.names for key, e in derived.items()}).static_order()
+            self.derived = {key: derived[key] for key in order if key in derived}
+        except CycleError as error:
+            raise InputError(f"[derived] goes round in a circle: {' -> '.join(error.args[1])}.") from None
+        limits = [limit for text in problem.constraints for limit in language.limits(text)]
+        self.equalities = [limit for limit in limits if limit.sign == "=="]
+        self.limits = [limit for limit in limits if limit.sign != "=="]
+        self.objectives = {
+            name: language.expression(text) for name, text in (problem.minimize | problem.maximize).items()
+        }
+        self.signs = np.array([1.0 if name in problem.minimize else -1.0 for name in self.objectives])
+        self.queries = sorted(
+            {q for part in self.parts(limits, self.objectives) for q in part.queries}, key=lambda q: q.name
+        )
+        self.queries = self.queries or [Query(next(iter(self.predicted)))]
+        self._check()
+        self.solved, self.closure_scales = self._choose_solved()
+        self.free = [variable for variable in self.variables if variable not in self.solved]
+
+    @staticmethod
+    def parts(limits: list[Limit], named: dict[str, Expression]) -> list[Limit | Expression]:
+        return [*limits, *named.values()]
+
+    def _inputs(self) -> tuple[dict[str, Column], dict[str, tuple[float, float]]]:
+        """Every model's inputs, and the range of each that all of them tested."""
+        columns: dict[str, Column] = {}
+        tested: dict[str, tuple[float, float]] = {}
+        for model in self.models:
+            for column, low, high in zip(model.schema.inputs, model.domain.low, model.domain.high):
+                first = columns.setdefault(column.key, column)
+                if first.unit != column.unit or bool(first.levels) != bool(column.levels):
+                    raise InputError(
+                        f"the models disagree about {column.key}: '{first.header}' and '{column.header}'. Fit them "
+                        "in one unit."
+                    )
+                known = tested.get(column.key, (low, high))
+                tested[column.key] = known if column.levels else (max(known[0], low), min(known[1], high))
+        return columns, tested
+
+    def _predicted(self) -> dict[str, tuple[Model, int]]:
+        """Each predicted quantity's model and output."""
+        predicted: dict[str, tuple[Model, int]] = {}
+        for model in self.models:
+            target = model.schema.target
+            for output, name in enumerate([probability_name(label) for label in target.levels] or [target.key]):
+                if name in predicted or name in self.columns:
+                    raise InputError(f"{name} is predicted by one model and used by another. Rename it in one table.")
+                predicted[name] = model, output
+        return predicted
+
+    def _key(self, name: str) -> str:
+        headed = [key for key, column in self.columns.items() if name in (key, column.header)]
+        key, unit = parse_header(name)
+        if not headed and key in self.columns and unit != self.columns[key].unit:
+            raise InputError(f"'{name}' is not in the model's unit. Give it as '{self.columns[key].header}'.")
+        return headed[0] if headed else key
+
+    def _formulas(self, ranges: dict[str, Range]) -> dict[str, str]:
+        formulas = {self._key(name): text for name, text in self.problem.derived.items()}
+        roles = [*self.fixed, *ranges, *formulas, *self.predicted]
+        if twice := {key for key in roles if roles.count(key) > 1}:
+            raise InputError(f"{listing(sorted(twice))} can be only one of fixed, variable, derived and predicted.")
+        texts = fold_label(
+            " ".join(
+                [
+                    *self.problem.constraints,
+                    *formulas.values(),
+                    *self.problem.minimize.values(),
+                    *self.problem.maximize.values(),
+                ]
+            )
+        )
+        unplaced = [key for key in self.columns if key not in roles]
+        for key in roles:
+            if key not in self.columns and key not in self.predicted and key not in formulas and key not in texts:
+                misplaced = " Put it above the first [section]." if key in Problem.model_fields else ""
+                raise InputError(f"{unknown('input', key, unplaced or self.columns)}{misplaced}")
+        for model in self.models:
+            for key, formula in find_derived(model).items():
+                parents = set(re.split(r"[ ()/*]", formula))
+                if (
+                    key in formulas
+                    or parents & set(formulas)
+                    or (key in roles and not parents & set(ranges) and key in self.fixed)
+                ):
+                    continue
+                if key in roles:
+                    raise InputError(
+                        f"in the tests, {key} is always {formula}, so it cannot be set on its own. Move it to "
+                        f'[derived] as {key} = "{formula}", and bound it under constraints.'
+                    )
+                formulas[key] = formula
+                self.findings.append(
+                    Finding("derived", f"{key} is recomputed as {formula}, as in the tests.", key, warning=False)
+                )
+        if missing := [key for key in unplaced if key not in formulas]:
+            raise InputError(
+                f"{listing(missing)}: neither fixed nor variable. Put each under [fixed], [variables] or [derived]."
+            )
+        return formulas
+
+    def code(self, key: str, value: Label) -> float:
+        """A stated value as the models take it. It must have been tested, unless extrapolation is allowed."""
+        column = self.columns.get(key)
+        if column and column.levels:
+            levels = [fold_label(level) for level in column.levels]
+            if fold_label(value) not in levels:
+                raise unknown(f"tested {key} called", value, map(str, column.levels))
+            return float(levels.index(fold_label(value)))
+        number, (low, high) = require_number(key, value), self.tested.get(key, (-np.inf, np.inf))
+        if column and not self.extrapolate and not low <= number <= high:
+            tested = f"only {column.show(low)}" if low == high else f"{low:g} to {column.show(high)}"
+            raise InputError(
+                f"{key} = {number:g} is outside the data, which tested {tested}. Test it first, or set extrapolate = "
+                "true."
+            )
+        return number
+
+    def _variable(self, key: str, span: Range) -> Variable:
+        levels = self.columns[key].levels if key in self.columns else ()
+        if levels or span.values:
+            if (span.min, span.max, span.step) != (None, None, None):
+                raise InputError(f"variables.{key}: categories and listed values take no min, max or step.")
+            choices = np.unique([self.code(key, value) for value in span.values or levels])
+            return Variable(key, choices[0], choices[-1], choices=choices)
+        least, most = self.tested.get(key, (-np.inf, np.inf))
+        low, high = least if span.min is None else span.min, most if span.max is None else span.max
+        if not np.isfinite(high - low):
+            raise InputError(f"variables.{key} is no input of the model, so it needs both min and max.")
+        asked = f"{low:g} to {high:g}"
+        if not self.extrapolate and (low < least or high > most):
+            low, high = max(low, least), min(high, most)
+            self.findings.append(
+                Finding("bounds", f"{key} is kept to its tested range, {least:g} to {most:g}.", key, warning=False)
+            )
+        if step := span.step or 0.0:
+            low, high = round(np.ceil(low / step - 1e-9) * step, 12), round(np.floor(high / step + 1e-9) * step, 12)
+        if low > high:
+            raise InputError(
+                f"variables.{key}: no value{' on its step' * bool(step)} lies in {asked} (tested: {least:g} to "
+                f"{most:g}). Change its bounds."
+            )
+        return Variable(key, float(low), float(high), step)
+
+    def _check(self) -> None:
+        problem = self.problem
+        if not self.objectives or not self.variables:
+            raise InputError(
+                "a problem needs at least one of [variables], and one objective under [minimize] or [maximize]."
+            )
+        taken = {*self.columns, *self.derived, *(v.key for v in self.variables), *(q.name for q in self.queries)}
+        for name, objective in self.objectives.items():
+            if (name in taken and objective.text != name) or (name in problem.minimize and name in problem.maximize):
+                raise InputError(f"the objective's name '{name}' is already in use. Choose another.")
+        for name in problem.weights:
+            if name not in self.objectives:
+                raise unknown("objective", name, self.objectives)
+        if not any(problem.weights.get(name, 1) for name in self.objectives):
+            raise InputError("at least one of [weights] must be above 0.")
+        for part in self.parts(self.equalities, self.derived):
+            if part.queries:
+                raise InputError(
+                    f'"{part.text}" needs a prediction to be exact, and none is. Use it with >= or <=, or in an '
+                    "objective."
+                )
+        for query in self.queries:
+            for key, value in query.where:
+                if key not in self.predicted[query.quantity][0].schema.keys:
+                    raise unknown(
+                        f"input of {query.quantity} called", key, self.predicted[query.quantity][0].schema.keys
+                    )
+                self.code(key, value)
+
+    def complete(self, values: Values) -> Values:
+        """With the fixed and the derived values added."""
+        count = size(values)
+        values = {**{key: np.full(count, value) for key, value in self.fixed.items()}, **values}
+        for key, expression in self.derived.items():
+            values[key] = np.broadcast_to(expression(values), count)
+        return values
+
+    def misses(self, values: Values, equalities: Iterable[Limit]) -> Array:
+        count = size(values)
+        return np.column_stack([np.broadcast_to(limit.margin(values), count) for limit in equalities])
+
+    def _slopes(self, values: Values, variables: Sequence[Variable]) -> tuple[Array, Array]:
+        """The equalities' misses, and their change over each variable's whole range, as (rows, equalities, variables)."""
+        base = self.misses(self.complete(values), self.equalities)
+        nudged = (self.complete(values | {v.key: values[v.key] + 1e-6 * (v.high - v.low)}) for v in variables)
+        return base, np.nan_to_num(np.stack([(self.misses(n, self.equalities) - base) * 1e6 for n in nudged], axis=2))
+
+    def _choose_solved(self) -> tuple[list[Variable], Array]:
+        """One variable to close each equality: a continuous one if possible, else the most finely stepped."""
+        if not self.equalities:
+            return [], np.empty(0)
+        middle = {v.key: v.decode(np.array([0.47])) for v in self.variables}
+        movable = [v for v in self.variables if v.choices is None and v.high > v.low]
+        slopes = self._slopes(middle, movable)[1][0] if movable else np.empty((len(self.equalities), 0))
+        terms = np.abs(slopes) @ np.array([abs(middle[v.key][0]) / (v.high - v.low) for v in movable]) / 2
+        sides = [abs(float(np.ravel(limit.right(self.complete(middle)))[0])) for limit in self.equalities]
+        scales = np.array([side if side > 0 else term or 1 for side, term in zip(sides, terms)])
+        effects = np.abs(slopes / scales[:, None]).max(axis=0)
+        chosen: list[int] = []
+        for j in sorted(
+            range(len(movable)),
+            key=lambda j: (effects[j] / movable[j].count > CLOSURE, movable[j].step > 0, -effects[j]),
+        ):
+            if np.linalg.matrix_rank((slopes / scales[:, None])[:, [*chosen, j]], 1e-6) > len(chosen):
+                chosen.append(j)
+        return [movable[j] for j in chosen], scales
+
+    def values(self, points: Array) -> Values:
+        """Decode the free variables, solve the equalities by Newton's method, and round to the steps."""
+        values = {v.key: v.decode(unit) for v, unit in zip(self.free, points.T)}
+        values |= {v.key: np.full(len(points), (v.low + v.high) / 2) for v in self.solved}
+        for _ in range(20 if self.solved else 0):
+            miss, slopes = self._slopes(values, self.solved)
+            miss, slopes = (
+                np.nan_to_num(miss, posinf=0, neginf=0) / self.closure_scales,
+                slopes / self.closure_scales[:, None],
+            )
+            normal = np.einsum("rei,rej->rij", slopes, slopes) + 1e-14 * np.eye(len(self.solved))
+            moves = np.linalg.solve(
+                normal * (1 + 1e-12 * np.eye(len(self.solved))), np.einsum("rei,re->ri", slopes, miss)[..., None]
+            )[..., 0]
+            before = np.array([values[v.key] for v in self.solved])
+            # Held at its bounds, a variable leaves a miss that tells the search how far off it is.
+            values |= {
+                v.key: np.clip(values[v.key] - move * (v.high - v.low), v.low, v.high)
+                for v, move in zip(self.solved, moves.T)
+            }
+            if np.allclose(before, [values[v.key] for v in self.solved], 1e-10, 0):
+                break
+        return self.complete(values | {v.key: v.round(values[v.key]) for v in self.solved})
+
+    def at(self, values: Values, where: tuple[tuple[str, Label], ...]) -> Values:
+        """The same candidates with some inputs set otherwise."""
+        stated = {key: np.full(size(values), self.code(key, value)) for key, value in where}
+        return self.complete(values | stated) | stated if where else values
+
+    def inputs(self, values: Values, query: Query) -> Array:
+        """The rows that a query's model takes."""
+        values = self.at(values, query.where)
+        columns = self.predicted[query.quantity][0].schema.inputs
+        return np.column_stack([recode(values[c.key], self.columns[c.key], c) for c in columns])
+
+    def tests(self, model: Model) -> Values:
+        """A model's own tests under the problem's names, with whatever can be derived from them."""
+        values = {c.key: recode(x, c, self.columns[c.key]) for c, x in zip(model.schema.inputs, model.domain.tests.T)}
+        values |= {
+            key: np.full(len(model.results), value) for key, value in self.fixed.items() if key not in self.columns
+        }
+        for key, expression in self.derived.items():
+            if key not in values and expression.names <= set(values):
+                values[key] = np.broadcast_to(expression(values), len(model.results))
+        return values
+
+    def check_equalities_on_tests(self) -> None:
+        """If the tests themselves miss an equality, every design that meets it is an extrapolation."""
+        for model in self.models:
+            values = self.tests(model)
+            for limit, scale in zip(self.equalities, self.closure_scales):
+                if not limit.names <= set(values):
+                    continue
+                miss = self.misses(values, [limit])[:, 0] / scale
+                miss = miss[np.isfinite(miss)]
+                # Tests on both sides make it a choice among them, such as a water-cement ratio, and not a law.
+                if (
+                    not len(miss)
+                    or abs(np.median(miss)) <= TESTED_CLOSURE
+                    or np.quantile(miss, 0.05) <= 0 <= np.quantile(miss, 0.95)
+                ):
+                    continue
+                side = limit.left if limit.left.names else limit.right
+                low, usual, high = (show_number(q, 3) for q in np.nanquantile(side(values), [0, 0.5, 1]))
+                raise InputError(
+                    f'the tested mixes miss "{limit.text}" by {abs(np.median(miss)):.0%}: in them {side.text} is about '
+                    f"{usual} ({low} to {high}). Every exact design would be an extrapolation. Check the densities and "
+                    "units in it, or set extrapolate = true."
+                )
+
+
+def recode(values: Array, source: Column, wanted: Column) -> Array:
+    """Category codes from one model's list to another's; -1 where it has no such category."""
+    if source.levels == wanted.levels:
+        return values
+    codes = {fold_label(level): code for code, level in enumerate(wanted.levels)}
+    table = np.array([*(codes.get(fold_label(level), -1) for level in source.levels), -1.0])
+    return table[np.nan_to_num(values, nan=-1).astype(int)]

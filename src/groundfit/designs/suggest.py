@@ -1,0 +1,141 @@
+"""`suggest`: the next tests, by Thompson sampling.
+
+Each test is the best design under one function drawn from a Gaussian process's posterior, so tests go where the
+optimum may be, and spread out as far as the data leave that in doubt.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import ndtri
+
+from groundfit.designs.judge import DOMAIN, Judge
+from groundfit.designs.search import candidates
+from groundfit.designs.solve import pose
+from groundfit.designs.space import Space, Values, size
+from groundfit.errors import InputError, require_whole
+from groundfit.estimators.auto import standardise
+from groundfit.estimators.process import tune_process
+from groundfit.expressions import Query
+from groundfit.folds import thin
+from groundfit.sample import Array
+from groundfit.tables.dataset import decode
+from groundfit.tables.table import naming
+from groundfit.workers import one_thread
+
+_POOL, _SHORTLIST, _APART = 8000, 800, 0.12
+
+
+class _Belief:
+    """What the tests say about one predicted quantity, on the process's own scale."""
+
+    def __init__(self, space: Space, query: Query, seed: int) -> None:
+        self.space, self.query = space, query
+        self.encoder, self.sample = standardise(thin(space.predicted[query.quantity][0].sample, 1500, seed))
+        self.process = tune_process(self.sample, seed)
+        self.root = self.process.factor(self.sample)
+        self.evidence = solve_triangular(self.root, self.process.scale.apply(self.sample.y), lower=True)
+
+    def posterior(self, values: Values, joint: bool) -> tuple[Array, Array]:
+        """The mean, and either each point's deviation or a square root of the joint covariance."""
+        X = self.encoder.apply(self.space.inputs(values, self.query))
+        shared = solve_triangular(self.root, self.process.covariance(X, self.sample.X).T, lower=True)
+        if not joint:
+            return self.evidence @ shared, np.sqrt(np.maximum(self.process.variance(X) - (shared**2).sum(axis=0), 0))
+        covariance = self.process.covariance(X, X) - shared.T @ shared
+        return self.evidence @ shared, np.linalg.cholesky(
+            covariance + 1e-6 * covariance.diagonal().max() * np.eye(len(X)) + 1e-8 * np.eye(len(X))
+        )
+
+    def outcome(self, function: Array, level: float | None, hope: Array | float = 0.0) -> Values:
+        """The quantity and its bounds if `function` were the truth, with `hope` taken off the margins."""
+        scale, margin = self.process.scale, ndtri(level or 0.5) * np.sqrt(self.process.noise) - hope
+        sides = {"": function, "_lower": function - margin, "_upper": function + margin}
+        raw = {side: scale.centre + scale.spread * value for side, value in sides.items()}
+        return {
+            self.query.name + side: v if scale.power == 1 else np.maximum(v, 0) ** (1 / scale.power)
+            for side, v in raw.items()
+        }
+
+
+def _order(judge: Judge, values: Values, weights: Array) -> Array:
+    """Feasible candidates by their weighted objectives, then the others by how near they come."""
+    objectives = np.nan_to_num(judge.objectives(values), nan=1e300)
+    scaled = (objectives - objectives.min(axis=0)) / (np.ptp(objectives, axis=0) + 1e-300)
+    return np.lexsort((scaled @ weights, sum(judge.shortfalls(values, True).values(), np.zeros(len(scaled)))))
+
+
+def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
+    """A DataFrame of `count` new mixes, at each age that the problem asks about, with empty result columns."""
+    space, name = pose(model, problem, extrapolate=True)
+    count, rng = require_whole("count", count, 1, 200), np.random.default_rng(require_whole("seed", seed, 0))
+    with naming(name), one_thread():
+        judge, points = Judge(space), candidates(space, _POOL, rng)
+        values = space.values(points)
+        allowed = sum(judge.shortfalls(values, False).values(), np.zeros(len(points))) == 0
+        for query in space.queries:
+            allowed &= np.isfinite(space.inputs(values, query)).all(axis=1)
+        first = space.queries[0]
+        untested = (
+            space.predicted[first.quantity][0].domain.place(np.nan_to_num(space.inputs(values, first))).distance > 1e-9
+        )
+        allowed &= untested if (allowed & untested).sum() >= count else True
+        rows = np.flatnonzero(allowed)
+        rows = rows[
+            np.unique(np.column_stack([values[v.key][rows] for v in space.variables]), axis=0, return_index=True)[1]
+        ]
+        if not len(rows):
+            raise InputError("no mix meets the limits on the inputs. Run `groundfit design` to see which one blocks.")
+        chosen = _choose(judge, points[rows], min(count, len(rows)), rng, seed)
+        return _sheet(space, space.values(chosen))
+
+
+def _choose(judge: Judge, points: Array, count: int, rng: np.random.Generator, seed: int) -> Array:
+    space, aims = judge.space, len(judge.space.objectives)
+    beliefs = [
+        _Belief(space, q, seed) for q in space.queries if not space.predicted[q.quantity][0].schema.target.levels
+    ]
+    # A class's probability has no posterior here, so it is taken from the model as it stands.
+    values = space.values(points) if len(beliefs) == len(space.queries) else judge.predict(space.values(points))
+    values[DOMAIN] = np.zeros(len(points))
+    marginals, shortlist = [belief.posterior(values, False) for belief in beliefs], []
+    for hope in (0, 0.5, 1, 2):  # the mixes that would be best if the truth were that many deviations kinder
+        hoped = values.copy()
+        for belief, (mean, deviation) in zip(beliefs, marginals):
+            hoped |= belief.outcome(mean, judge.level, hope * deviation)
+        shortlist += [
+            _order(judge, hoped, rng.dirichlet(np.ones(aims)))[: _SHORTLIST // 20 if aims > 1 else _SHORTLIST // 4]
+            for _ in range(5 if aims > 1 else 1)
+        ]
+    rows = np.unique(np.concatenate(shortlist))
+    rows = rows if len(rows) >= count else np.arange(len(points))[: max(count, _SHORTLIST)]
+    points, values = points[rows], {key: column[rows] for key, column in values.items()}
+    joints, nearest, chosen = [belief.posterior(values, True) for belief in beliefs], np.full(len(rows), np.inf), []
+    for _ in range(count):
+        for belief, (mean, root) in zip(beliefs, joints):
+            values |= belief.outcome(mean + root @ rng.standard_normal(len(rows)), judge.level)
+        order = _order(judge, values, rng.dirichlet(np.ones(aims)))
+        chosen.append(order[(nearest[order] >= min(_APART, nearest.max())).argmax()])
+        nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return points[chosen]
+
+
+def _sheet(space: Space, values: Values) -> Any:
+    import pandas as pd
+
+    count, sheets = size(values), []
+    for where in dict.fromkeys(query.where for query in space.queries):
+        at = space.at(values, where)
+        sheets.append(
+            pd.DataFrame(
+                {c.header if _unique(space, c.header) else key: decode(c, at[key]) for key, c in space.columns.items()},
+                index=range(count),
+            )
+        )
+    sheet = pd.concat(sheets).sort_index(kind="stable").drop_duplicates().reset_index(drop=True)
+    return sheet.assign(**{model.schema.target.header: np.nan for model in space.models})
+
+
+def _unique(space: Space, header: str) -> bool:
+    return sum(column.header == header for column in space.columns.values()) == 1

@@ -1,0 +1,175 @@
+"""A backfill pipeline's risk level, from 1 (most dangerous) to 4, by a model and by the paper's criteria together."""
+
+import csv
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from groundfit.engineering.quantities import Quantity, find, model_inputs, read_cases
+from groundfit.errors import InputError
+from groundfit.files import BUNDLED
+from groundfit.findings import Finding, count
+from groundfit.model import Model, as_model
+from groundfit.result import Answer
+from groundfit.sample import Array
+from groundfit.study import fit
+from groundfit.tables.cells import holds_numbers
+from groundfit.tables.table import naming, open_table
+from groundfit.units import split_key
+
+_POSITIVE = (("above", 0),)
+FACTORS = (
+    Quantity("volume_fraction", "%", "slurry_volume_fraction|cv", (("above", 1), ("below", 100))),
+    Quantity("slurry_density", "t/m3", "density", (("above", 0.9), ("most", 5))),
+    Quantity("pipe_diameter", "mm", "(internal_)?diameter", (("least", 10), ("most", 2000))),
+    Quantity("deviation_rate", "%", "deviation", (("least", 0), ("most", 100))),
+    Quantity("roughness", "µm", "(pipe|absolute)_roughness", (("least", 0),)),
+    Quantity("stowing_gradient", "", "gradient", _POSITIVE),
+    Quantity("velocity_ratio", "", "", _POSITIVE),
+    Quantity("particle_size", "mm", "", (("above", 0), ("most", 100))),
+)
+
+
+class Band(NamedTuple):
+    level: int
+    low: float
+    high: float
+    has_low: bool
+    has_high: bool
+
+    def holds(self, value: float) -> bool:
+        return (value > self.low or (self.has_low and value == self.low)) and (
+            value < self.high or (self.has_high and value == self.high)
+        )
+
+    def describe(self) -> str:
+        sides = [
+            (self.low, "at least" if self.has_low else "above"),
+            (self.high, "at most" if self.has_high else "below"),
+        ]
+        return " and ".join(f"{word} {edge:g}" for edge, word in sides if np.isfinite(edge))
+
+
+@cache
+def criteria() -> dict[str, list[Band]]:
+    bands: dict[str, list[Band]] = {}
+    for row in csv.DictReader((BUNDLED / "pipeline_risk_criteria.csv").read_text("utf-8").splitlines()):
+        edges = float(row["lower"] or "-inf"), float(row["upper"] or "inf")
+        band = Band(int(row["risk_level"]), *edges, row["lower_inclusive"] == "true", row["upper_inclusive"] == "true")
+        bands.setdefault(split_key(row["factor"])[0], []).append(band)
+    return bands
+
+
+def grade(factor: str, value: float) -> int | None:
+    """None where the criteria have no band: a stowing gradient below 1."""
+    return next((band.level for band in criteria()[factor] if band.holds(round(value, 9))), None)
+
+
+@cache
+def bundled_model() -> Model:
+    return fit(BUNDLED / "pipeline_risk.csv", "rf", jobs=1).model
+
+
+def _changes(model: Model, case: dict[str, float], mapping: Mapping[str, str] | None) -> list[dict[str, Any]]:
+    """For each factor, the nearest value in its next better band that the data cover.
+
+    Only the criteria say which way is better, because the 59 labels partly run against them.
+    """
+
+    def place(key: str, values: Array) -> Any:
+        moved = {name: np.full(len(values), value) for name, value in case.items()} | {key: values}
+        return model.domain.place(model_inputs(model.schema.inputs, FACTORS, moved, mapping))
+
+    changes, positions = [], find(model.schema.inputs, FACTORS, mapping, [factor.key for factor in FACTORS])
+    for factor in FACTORS:
+        now = grade(factor.key, case[factor.key])
+        if now is None or now == 4:
+            continue
+        band = next(band for band in criteria()[factor.key] if band.level == now + 1)
+        values = np.linspace(max(band.low, 0), min(band.high, 2 * band.low if band.high == np.inf else np.inf), 101)
+        values = np.array(
+            sorted(
+                {v for value in values if band.holds(v := float(f"{value:.3g}"))},
+                key=lambda v: abs(v - case[factor.key]),
+            )
+        )
+        before, after = place(factor.key, np.array([case[factor.key]])), place(factor.key, values)
+        # A case that is already outside the data may not be sent further out, nor this factor left outside.
+        in_range = ~after.outside[:, positions[factor.key]] if factor.key in positions else True
+        covered = in_range & (after.distance <= max(before.distance[0], model.domain.reach))
+        if covered.any():
+            to = f"{band.describe()} {factor.unit}".rstrip()
+            changes.append(
+                {
+                    "factor": factor.key,
+                    "now": case[factor.key],
+                    "grade": now,
+                    "change_to": to,
+                    "for_example": values[covered.argmax()],
+                    "new_grade": band.level,
+                }
+            )
+    return sorted(changes, key=lambda change: change["grade"])
+
+
+def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | None = None, **case: float) -> Answer:
+    """Rate a table of pipelines, or one given by its eight factors. `model` replaces the bundled one."""
+    import pandas as pd
+
+    table = open_table(case if cases is None else cases)
+    values, findings = read_cases(table, FACTORS, None if cases is None else columns)
+    own_names = None if model is None else columns
+    model = bundled_model() if model is None else as_model(model)
+    if not model.schema.target.levels or not set(model.schema.target.levels) <= {1, 2, 3, 4}:
+        raise InputError("The model's classes must be the risk levels 1 (most dangerous) to 4.")
+    for i, row in enumerate(table.rows):
+        with naming("the pipeline" if cases is None else f"{table.name}, row {row}"):
+            for factor in FACTORS:
+                factor.check(values[factor.key][i])
+    answer = model.answer(model_inputs(model.schema.inputs, FACTORS, values, own_names))
+    names = next((cells for cells in table.cells if not holds_numbers(cells)), None)
+    risks, grades, changes = [], [], []
+    for i, row in enumerate(table.rows.tolist()):
+        own = {factor.key: float(values[factor.key][i]) for factor in FACTORS}
+        graded = {key: grade(key, value) for key, value in own.items()}
+        by_criteria, by_model = int(np.median([g for g in graded.values() if g])), int(answer["prediction"][i])
+        reasons = [] if answer["in_domain"][i] else [f"outside the model's data: {answer['reason'][i]}"]
+        reasons += [f"the model says {by_model} and the criteria {by_criteria}"] * (by_model != by_criteria)
+        who = {"row": row, **({} if names is None else {"name": names[i]})}
+        chances = {name: column[i] for name, column in answer.items() if name.startswith("p_")}
+        levels = {"level": min(by_model, by_criteria), "model_level": by_model, "criteria_level": by_criteria}
+        risks.append({**who, **levels, **chances, "in_domain": answer["in_domain"][i], "reason": "; ".join(reasons)})
+        grades.append(who | graded)
+        changes += [who | change for change in _changes(model, own, own_names)]
+        if None in graded.values():
+            findings.append(
+                Finding("no_band", f"Row {row}: the criteria have no band for a stowing gradient below 1.", rows=(row,))
+            )
+    risk = pd.DataFrame(risks)
+    if len(risk) == 1:
+        why = (
+            f"It is the more cautious reading, because: {risk.reason[0]}."
+            if risk.reason[0]
+            else "The model and the criteria agree."
+        )
+        lines = [f"The risk level is {risk.level[0]}, on a scale from 1 (most dangerous) to 4. {why}"]
+    else:
+        tally = ", ".join(f"{n} at level {level}" for level, n in risk.level.value_counts().sort_index().items())
+        lines = [
+            f"Of {count(len(risk), 'pipeline')}: {tally} (1 is the most dangerous). Where the model and the criteria "
+            "differ, the more cautious stands."
+        ]
+    lines.append(
+        "The criteria level is the median of the eight grades, rounded towards danger. The model, from "
+        f"{len(model.rows)} "
+        f"cases, was right for {model.about['scores']['accuracy']:.0%} of held-out ones; outside its data, its "
+        "probabilities mean little."
+    )
+    return Answer(
+        "Pipeline risk",
+        lines,
+        {"risk": risk, "grades": pd.DataFrame(grades), "changes": pd.DataFrame(changes)},
+        findings,
+    )

@@ -1,0 +1,163 @@
+"""What each paper does besides scoring its models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from groundfit import metrics
+from groundfit.designs.solve import Design, design
+from groundfit.engineering import backfill, slope
+from groundfit.engineering.quantities import find, model_inputs, read_cases
+from groundfit.errors import InputError
+from groundfit.estimators.family import Fit
+from groundfit.estimators.networks import NETWORK
+from groundfit.estimators.recipes import Recipe
+from groundfit.estimators.scoring import Scorer
+from groundfit.files import BUNDLED
+from groundfit.sample import Array
+from groundfit.study import fit
+from groundfit.tables.dataset import Dataset, decode
+from groundfit.tables.match import match
+from groundfit.tables.table import open_table
+from groundfit.validation.domain import learn_domain
+from groundfit.workers import Running, run_tasks
+
+
+@dataclass(eq=False)
+class Run:
+    """The paper's single split, and what its extras add to the result."""
+
+    data: Dataset  # grouped as the paper splits it
+    recipes: dict[str, Recipe]
+    fits: dict[str, Fit]
+    training: Array
+    testing: Array
+    seed: int
+    running: Running
+    lines: list[str] = field(default_factory=list)
+    tables: dict[str, Any] = field(default_factory=dict)
+    histories: dict[str, Array] = field(default_factory=dict)
+    design: Design | None = None
+
+    def predict(self, name: str, rows: Array) -> Array:
+        return self.fits[name].predictor.predict(self.data.X[rows])
+
+
+def _slurry(run: Run) -> None:
+    measured = run.data.y[run.testing]
+    table = pd.DataFrame({"row": run.data.rows[run.testing], "measured": measured})
+    for name in run.fits:
+        table[name] = run.predict(name, run.testing)[:, 0]
+        table[f"{name}_error_pct"] = (
+            100 * (table[name] - measured).abs() / np.where(measured != 0, np.abs(measured), np.nan)
+        )
+    training = run.data.sample.take(run.training)
+    scorer = Scorer(NETWORK, training, {**run.recipes["bp"].settings, "epochs": 100}, 5, "rmse", run.seed)
+    sweep = pd.DataFrame({"neurons": range(3, 13), "rmse": [scorer.loss({"hidden": (n,)}) for n in range(3, 13)]})
+    run.tables |= {"test_samples": table, "hidden_sweep": sweep}
+
+
+def _jet_grout(run: Run) -> None:
+    inputs = run.data.inputs
+    factors = [key for key in inputs if inputs[key].nunique() <= 12]
+    if not factors:
+        raise InputError("no input has few enough levels to tabulate the measured strength by")
+    run.tables["measured_strength"] = (
+        run.data.target.groupby([inputs[key] for key in factors]).agg(["mean", "std", "count"]).reset_index()
+    )
+
+
+def _slope(run: Run) -> None:
+    case = read_cases(open_table(BUNDLED / "slope_tianbao.csv"), (*slope.QUANTITIES, slope.STATED))[0]
+    printed, X = case.pop("factor_of_safety")[0], model_inputs(run.data.schema.inputs, slope.QUANTITIES, case)
+    factors = {name: fit.predictor.predict(X)[0, 0] for name, fit in run.fits.items()}
+    factors |= {
+        "printed in the paper": printed,
+        "Bishop, as a uniform slope": slope.bishop(**{k: v[0] for k, v in case.items()}).factor_of_safety,
+    }
+    run.tables["tianbao"] = pd.DataFrame({"source": list(factors), "factor_of_safety": list(factors.values())})
+    run.lines.append(
+        "Tianbao's printed factor came from a composite section that six numbers do not describe, so it cannot "
+        "validate a model."
+    )
+
+
+def _pipeline(run: Run) -> None:
+    sample, sizes = run.data.sample, (25, 50, 75, 100, 125, 150)
+    tasks = [
+        partial(run.recipes["woa-rf"].using({"population": n}).fit, sample.take(run.training), run.seed) for n in sizes
+    ]
+    rows = []
+    for size, found in zip(sizes, run_tasks(tasks, run.running)):
+        assert found.search
+        scores = metrics.score(sample.take(run.testing), found.predictor.predict(sample.X[run.testing]))
+        errors = {"search_error": found.search.fun, "out_of_bag_error": 1 - found.notes["oob_score"]}
+        rows.append(
+            {"population": size, **found.settings, **errors, **{k: scores[k] for k in ("accuracy", "kappa", "mcc")}}
+        )
+        run.histories[f"{size} whales"] = found.search.history
+    run.tables["populations"] = pd.DataFrame(rows)
+    mines = open_table(BUNDLED / "pipeline_risk_field.csv")
+    X = match(mines, run.data.schema.inputs).X
+    inside = learn_domain(sample, (np.arange(len(sample)) % 5)[None])[0].place(X).inside
+    predicted = decode(run.data.schema.target, run.fits["woa-rf"].predictor.predict(X).argmax(axis=1))
+    table = pd.DataFrame(
+        {
+            "mine": mines.cells[0],
+            "true_level": np.array(mines.cells[-1], int),
+            "predicted": predicted,
+            "in_domain": inside,
+        }
+    )
+    run.tables["field_mines"] = table
+    run.lines.append(
+        f"Of the nine field mines, woa-rf gets {(table.true_level == table.predicted).sum()} right (the paper "
+        "reports 9), "
+        f"and {(~inside).sum()} lie outside the training data."
+    )
+
+
+def _backfill(run: Run) -> None:
+    """The paper's weighted sum on a forest's mean, for the commonest tailings and age."""
+    schema, X = run.data.schema, run.data.X
+    found = find(schema.inputs, backfill.MASSES)
+    water, tailings, cement = names = [schema.keys[found[quantity.key]] for quantity in backfill.MASSES]
+    others = [j for j in range(X.shape[1]) if j not in found.values()]
+    cases, times = np.unique(X[:, others], axis=0, return_counts=True)
+    fixed = {
+        schema.keys[j]: decode(schema.inputs[j], np.array([value])).tolist()[0]
+        for j, value in zip(others, cases[times.argmax()])
+    }
+    ratios = [
+        f"0.31 <= {water}/{cement} <= 4.64",
+        f"0.10 <= {water}/({cement} + {tailings}) <= 0.47",
+        f"1.27 <= {tailings}/{cement} <= 14.27",
+    ]
+    problem = {
+        "method": "weighted-sum",
+        "constraints": [f"{backfill.linear_form(backfill.PAPER_DENSITIES, names, '/')} == 1", *ratios],
+        "fixed": fixed,
+        "variables": {name: {} for name in names},
+        "minimize": {"cost": backfill.linear_form(backfill.PAPER_PRICES, names, "*")},
+        "maximize": {"strength": schema.target.key},
+    }
+    forest = fit(run.data, "rf", run.seed, run.running.jobs, repeats=1, **run.fits["bas-rf"].settings)
+    run.design = design(forest.model, problem, run.seed)
+    run.tables["front"] = run.design.front
+    run.lines.append(
+        f"The paper's design method, on the mean prediction: {run.design.lines[0]} Half or more of real specimens may "
+        "fall short of that strength; `groundfit design` works on a lower bound."
+    )
+
+
+EXTRAS: dict[str, Callable[[Run], None]] = {
+    "slurry": _slurry,
+    "jet-grout": _jet_grout,
+    "slope": _slope,
+    "pipeline": _pipeline,
+    "backfill": _backfill,
+}

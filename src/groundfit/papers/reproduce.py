@@ -1,0 +1,216 @@
+"""`reproduce`: a paper's own protocol, beside what repeated splits and nested validation say of it."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from groundfit import metrics
+from groundfit.errors import InputError, require_whole, unknown
+from groundfit.estimators.family import Fit
+from groundfit.estimators.recipes import Recipe, find_recipe
+from groundfit.explanations import importance
+from groundfit.explanations.explain import PAPER_MEASURES, drivers_in_words, ranked, refit_errors
+from groundfit.findings import Finding
+from groundfit.folds import hold_out
+from groundfit.papers.extras import EXTRAS, Run
+from groundfit.papers.protocols import PROTOCOLS, Protocol
+from groundfit.result import Answer
+from groundfit.sample import Sample, derive_seed
+from groundfit.schema import show_number
+from groundfit.study import succeeded
+from groundfit.tables.dataset import Dataset
+from groundfit.tables.groups import equal_rows
+from groundfit.tables.read import read
+from groundfit.tables.table import naming
+from groundfit.validation.crossval import cross_validate, plan_folds
+from groundfit.workers import Progress, Running, one_thread, run_tasks
+
+USUAL_SPLITS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reproduction(Answer):
+    paper: str
+    origin: str  # 'printed', 'computed', 'simulated' or 'yours'
+    run: Run
+    seconds: dict[str, float]
+    seed: int
+
+    @property
+    def simulated(self) -> bool:
+        return self.origin in ("simulated", "computed")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"paper": self.paper, "data": self.origin, "simulated": self.simulated, **super().to_dict()}
+
+
+def _one_split(
+    recipe: Recipe, sample: Sample, share: float, seed: int, keep: bool
+) -> tuple[metrics.Scores, float, Fit | None]:
+    started, (rows, held) = time.perf_counter(), hold_out(sample, share, seed)
+    fit = recipe.fit(sample.take(rows), seed)
+    return (
+        metrics.score(sample.take(held), fit.predictor.predict(sample.X[held])),
+        time.perf_counter() - started,
+        fit if keep else None,
+    )
+
+
+def _importance(protocol: Protocol, run: Run) -> Any:
+    name, training = next(iter(run.fits)), run.data.sample.take(run.training)
+    if protocol.importance == "sensitivity":
+        measured = importance.sensitivity(run.fits[name].predictor.predict, training, np.random.default_rng(run.seed))
+    else:
+        measure, chosen = (
+            PAPER_MEASURES[protocol.importance],
+            {**run.fits[name].settings, "epochs": 200, "oob_score": False},
+        )
+        measured = measure(run.fits[name]), refit_errors(run.recipes[name], chosen, training, measure)
+    return ranked(run.data.schema, *measured)
+
+
+def _headline(row: Any, splits: int, own_data: bool) -> str:
+    def shown(value: float) -> str:
+        return show_number(value, 3)
+
+    parts = [f"{shown(row.paper_split)} on one split as the paper makes it"]
+    if splits:
+        parts.append(
+            f"{shown(row.many_splits)} over {splits} such splits (from {shown(row.splits_low)} to "
+            f"{shown(row.splits_high)})"
+        )
+    if "nested" in row:
+        parts.append(
+            f"{shown(row.nested)} (give or take {shown(row.nested_error)}) by nested, grouped cross-validation"
+        )
+    printed = (
+        ""
+        if np.isnan(row.published)
+        else f" The paper reports {row.published:g}{'' if own_data else ', on its own data'}."
+    )
+    return f"{row.model} scores {row.score} = {'; '.join(parts)}.{printed}"
+
+
+def reproduce(
+    paper: str,
+    data: Any = None,
+    *,
+    splits: int | None = None,
+    nested: bool | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+) -> Reproduction:
+    """Run a paper's method on `data`, or on a bundled or simulated table.
+
+    Repeated splits and the nested score run by default only where they are quick.
+    """
+    if (paper := paper.lower()) not in PROTOCOLS:
+        raise unknown("paper", paper, PROTOCOLS)
+    protocol, running, seed = PROTOCOLS[paper], Running(jobs, progress, scheduler), require_whole("seed", seed, 0)
+    origin = protocol.origin if data is None else "yours"
+    if data is None:
+        table = protocol.table()
+        data = read(table, table.columns[-1], task=protocol.task)
+        data = replace(data, name=f"the {origin} {paper} table")
+    data = data if isinstance(data, Dataset) else read(data, task=protocol.task)
+    with naming(data.name):
+        if data.task != protocol.task:
+            raise InputError(
+                f"the {paper} paper's method is for {protocol.task}, and this target is not. Check --target."
+            )
+        folds = plan_folds(data.sample, seed)
+    quick = len(data) <= protocol.quick_rows
+    splits, nested = (
+        USUAL_SPLITS * quick if splits is None else require_whole("splits", splits, 0, 10_000),
+        quick if nested is None else nested,
+    )
+    recipes = {
+        name: find_recipe(name, settings)
+        for name, settings in (
+            {**protocol.models, "baseline": {}} | {"linear": protocol.models.get("linear", {})}
+        ).items()
+    }
+    as_published = replace(data, groups=equal_rows(data.X) if protocol.replicates_together else np.arange(len(data)))
+    sample, seeds = as_published.sample, [derive_seed(seed, "split", k) for k in range(max(splits, 1))]
+    tasks = [
+        partial(_one_split, recipe, sample, protocol.test_share, s, s == seeds[0])
+        for s in seeds
+        for recipe in recipes.values()
+    ]
+    done = run_tasks(tasks, running)
+    by_model = {name: done[i :: len(recipes)] for i, name in enumerate(recipes)}
+    honest = cross_validate(recipes, data.sample, folds, seed, running) if nested else {}
+
+    rows = []
+    for name, results in by_model.items():
+        scores, errors = (
+            metrics.score_with_errors(data.sample, succeeded(honest[name]).predictions) if nested else ({}, {})
+        )
+        for score in protocol.scores:
+            values = np.array([result[0][score] for result in results])
+            row = {
+                "model": name,
+                "score": score,
+                "published": protocol.published.get(name, {}).get(score, np.nan),
+                "paper_split": values[0],
+            }
+            row |= (
+                {"many_splits": values.mean(), "splits_low": values.min(), "splits_high": values.max()}
+                if splits
+                else {}
+            )
+            rows.append(row | ({"nested": scores[score], "nested_error": errors[score]} if nested else {}))
+    table = pd.DataFrame(rows)
+
+    fits = {name: fit for name in protocol.models if (fit := by_model[name][0][2])}
+    run = Run(as_published, recipes, fits, *hold_out(sample, protocol.test_share, seeds[0]), seeds[0], Running(jobs))
+    findings = list(data.findings)
+    with one_thread():
+        drivers = _importance(protocol, run)
+        try:
+            EXTRAS[paper](run)
+        except InputError as error:
+            findings.append(
+                Finding("extra_skipped", f"Part of the paper's own extras does not apply to this table: {error}")
+            )
+    lines = [
+        _headline(table.iloc[0], splits, origin == "printed"),
+        f"By the paper's measure: {drivers_in_words(data.schema, drivers)}",
+        *run.lines,
+    ]
+    if origin in ("simulated", "computed"):
+        how = "simulated" if origin == "simulated" else "simulated: computed by Bishop's method"
+        lines.insert(
+            0,
+            f"The data are {how}. The paper did not print its own, so this shows its method and neither confirms nor "
+            "refutes it.",
+        )
+    seconds = {name: float(np.median([result[1] for result in results])) for name, results in by_model.items()}
+    wanted = [
+        (f"--splits {USUAL_SPLITS}", USUAL_SPLITS, not splits),
+        ("--nested", len(folds) * (folds.max() + 1), not nested),
+    ]
+    if left := [
+        f"{option} (about {fits_needed * sum(seconds.values()):.0f} processor seconds)"
+        for option, fits_needed, skipped in wanted
+        if skipped
+    ]:
+        lines.append(f"One split cannot rank models. For a steadier figure, add {' or '.join(left)}.")
+    title = f"The {paper} paper's method" + (" on simulated data" if origin in ("simulated", "computed") else "")
+    return Reproduction(
+        title,
+        [*lines, f"Source: {protocol.citation}."],
+        {"scores": table, "importance": drivers, **run.tables},
+        findings,
+        paper,
+        origin,
+        run,
+        seconds,
+        seed,
+    )

@@ -1,0 +1,181 @@
+"""The table itself."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from groundfit.report.figures.style import (
+    BLUE,
+    COLOURS,
+    COLUMN,
+    GREY,
+    PAGE,
+    SKY,
+    Chart,
+    chart,
+    drawing,
+    label,
+    legend_below,
+    look,
+    panels,
+    some,
+)
+from groundfit.sample import Array
+from groundfit.schema import Column
+from groundfit.tables.dataset import Dataset, to_frame
+
+
+def _variables(data: Dataset, keys: Any = None) -> list[tuple[Column, Array]]:
+    inputs = [
+        (column, values) for column, values in zip(data.schema.inputs, data.X.T) if keys is None or column.key in keys
+    ]
+    return [*inputs, (data.schema.target, data.y)]
+
+
+def numeric_variables(data: Dataset, keys: Any = None) -> list[tuple[Column, Array]]:
+    return [
+        (column, values) for column, values in _variables(data, keys) if not column.levels and np.nanstd(values) > 0
+    ]
+
+
+def _frame(variables: list[tuple[Column, Array]]) -> Any:
+    return to_frame([column for column, _ in variables], np.column_stack([values for _, values in variables]))
+
+
+def _unit_range(values: Array) -> Array:
+    return (values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values))
+
+
+@drawing
+def histograms(data: Dataset, keys: Any = None) -> Chart:
+    variables = _variables(data, keys)
+    figure, axes = panels(_frame(variables), len(variables), height=1.4)
+    for ax, (column, values) in zip(axes, variables):
+        known = values[~np.isnan(values)]
+        if column.levels:
+            ax.bar(range(len(column.levels)), np.bincount(known.astype(int), minlength=len(column.levels)), color=BLUE)
+            names = [label(level, 10, 1) for level in column.levels][: 12 * (len(column.levels) <= 12)]
+            ax.set_xticks(range(len(names)), names, rotation=90 if sum(map(len, names)) > 16 else 0)
+        else:
+            ax.stairs(*np.histogram(known, min(20, 5 + len(known) // 10)), fill=True, color=BLUE)
+            ax.xaxis.set_major_locator(MaxNLocator(3))
+        ax.yaxis.set_major_locator(MaxNLocator(3, integer=True))
+        ax.set_xlabel(label(column.header, 24))
+    figure.supylabel("Rows", fontsize=8)
+    return figure
+
+
+@drawing
+def violins(data: Dataset, keys: Any = None) -> Chart:
+    variables = numeric_variables(data, keys)
+    scaled = [(column, 2 * _unit_range(values) - 1) for column, values in variables]
+    figure, ax = chart(_frame(scaled), height=0.8 + 0.3 * len(scaled))
+    known = [values[~np.isnan(values)] for _, values in scaled]
+    parts = ax.violinplot(
+        [values[some(len(values), 2000)] for values in known],
+        orientation="horizontal",
+        widths=0.85,
+        showextrema=False,
+        showmedians=True,
+        points=60,
+    )
+    for body in parts["bodies"]:
+        body.set(facecolor=SKY, alpha=0.8)
+    ax.set_yticks(range(1, len(scaled) + 1), [label(column.header, 22) for column, _ in scaled], fontsize=7)
+    ax.set_xlabel("Scaled to the tested range")
+    ax.invert_yaxis()
+    return figure
+
+
+@drawing
+def correlations(data: Dataset, keys: Any = None) -> Chart:
+    variables = numeric_variables(data, keys)
+    matrix, size = _frame(variables).corr(), len(variables)
+    width = COLUMN if size <= 5 else PAGE
+    figure, ax = chart(matrix.reset_index(names="with"), width, 3 if size <= 5 else min(2 + 0.3 * size, 7))
+    edges, names = (
+        np.arange(size + 1) - 0.5,
+        [label(column.header, 16 if size <= 5 else 26, 2 if size <= 14 else 1) for column, _ in variables],
+    )
+    mesh = ax.pcolormesh(edges, edges, matrix, cmap="RdBu_r", vmin=-1, vmax=1)
+    for (i, j), r in np.ndenumerate(matrix.to_numpy() if size <= 14 else np.empty((0, 0))):
+        ax.text(
+            j,
+            i,
+            f"{r:.2f}",
+            ha="center",
+            va="center",
+            fontsize=6.5,
+            color="white" if abs(r) > 0.6 else "black",
+            in_layout=False,
+        )
+    ax.set_xticks(
+        range(size),
+        names,
+        rotation=90 if size > 14 else 45,
+        ha="right",
+        va="center",
+        rotation_mode="anchor",
+        fontsize=7,
+    )
+    ax.set_yticks(range(size), names, fontsize=7)
+    ax.invert_yaxis()
+    figure.colorbar(mesh, label="Pearson's r", ticks=[-1, 0, 1])
+    return figure
+
+
+@drawing
+def pairs(data: Dataset, keys: Any = None) -> Chart:
+    """All cells share one axes, which draws ten times as fast as a grid of them."""
+    variables, classes = numeric_variables(data, keys)[-8:], data.schema.target.levels
+    size, shown = len(variables), some(len(data), 250)
+    figure, ax = chart(_frame(variables), PAGE, min(1.2 + 0.85 * size, 7))
+    scaled, matrix = [_unit_range(values) for _, values in variables], figure.numbers.corr().to_numpy()
+    grid, upper = np.linspace(0, 1, 40), list(combinations(range(size), 2))
+    for k, level in enumerate(classes or [None]):
+        member = data.y == k if classes else np.ones(len(data), bool)
+        rows = shown[member[shown]]
+        x = np.concatenate([j + 0.07 + 0.86 * scaled[j][rows] for _, j in upper])
+        y = np.concatenate([i + 0.93 - 0.86 * scaled[i][rows] for i, _ in upper])
+        ax.plot(
+            x,
+            y,
+            linestyle="",
+            markersize=2.4,
+            markeredgewidth=0,
+            alpha=0.7,
+            label=f"Class {label(level, 14, 1)}",
+            **look(k),
+        )
+        for i, values in enumerate(scaled):
+            density = np.nansum(np.exp(-(((grid[:, None] - values[member]) / 0.07) ** 2) / 2), axis=1)
+            ax.plot(
+                i + 0.07 + 0.86 * grid,
+                i + 0.95 - 0.8 * density / (density.max() or 1),
+                color=COLOURS[k % len(COLOURS)],
+                linewidth=0.9,
+            )
+    for i, j in upper:
+        ax.text(
+            i + 0.5,
+            j + 0.5,
+            f"{matrix[i, j]:.2f}",
+            ha="center",
+            va="center",
+            fontsize=7 + 4 * np.nan_to_num(abs(matrix[i, j])),
+        )
+    for rule in (ax.hlines, ax.vlines):
+        rule(range(size + 1), 0, size, color=GREY, linewidth=0.4)
+    names = [
+        f"{label(column.header, 90 // size, 3)}\n{np.nanmin(values):.4g}–{np.nanmax(values):.4g}"
+        for column, values in variables
+    ]
+    ax.set_xticks(np.arange(size) + 0.5, names, fontsize=6.5)
+    ax.set_yticks(np.arange(size) + 0.5, names, fontsize=6.5)
+    ax.set(xlim=(0, size), ylim=(size, 0))
+    ax.tick_params(length=0)
+    if classes:
+        legend_below(figure, 6)
+    return figure

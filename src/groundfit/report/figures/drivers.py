@@ -1,0 +1,120 @@
+"""What drives a model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from groundfit.explanations import effects as computed
+from groundfit.model import Model
+from groundfit.report.figures.style import (
+    BLUE,
+    GREY,
+    PAGE,
+    RED,
+    Chart,
+    chart,
+    drawing,
+    label,
+    legend_below,
+    line,
+    panels,
+    some,
+)
+from groundfit.schema import Schema
+
+
+@drawing
+def importance(schema: Schema, table: Any) -> Chart:
+    """From the table of `explain`."""
+    headers, shown = {column.key: column.header for column in schema.inputs}, table.head(15)
+    figure, ax = chart(table, height=0.8 + 0.26 * len(shown))
+    if "contribution" in table:
+        ax.barh(
+            range(len(shown)), shown.contribution, xerr=shown.error, color=np.where(shown.contribution < 0, RED, BLUE)
+        )
+        ax.set_xlabel("Contribution to the prediction")
+    else:
+        total = table.importance.clip(lower=0).sum() / 100 or 1
+        ax.barh(
+            range(len(shown)),
+            shown.importance / total,
+            xerr=shown.error / total,
+            color=BLUE,
+            error_kw={"linewidth": 0.8},
+        )
+        ax.set_xlabel("Share of importance (%)")
+    ax.set_yticks(range(len(shown)), [label(headers[key], 22) for key in shown.input], fontsize=7)
+    ax.axvline(0, color=GREY, linewidth=0.6)
+    ax.set_ylim(len(shown) - 0.4, -0.6)
+    return figure
+
+
+@drawing
+def effects(model: Model, keys: Any) -> Chart:
+    schema, target = model.schema, model.schema.target
+    curves = {key: computed.effect_curve(model, schema.keys.index(key)) for key in keys}
+    outputs = [f"Class {label(level, 14, 1)}" for level in target.levels] or ["prediction"]
+    numbers = pd.concat(
+        [pd.DataFrame(mean, columns=outputs).assign(input=key, value=values) for key, (values, mean) in curves.items()]
+    )
+    figure, axes = panels(numbers, len(curves), 3, min(PAGE, 1.1 + 2.4 * len(curves)), 2, sharey=True)
+    for ax, (key, (values, mean)) in zip(axes, curves.items()):
+        column, tests = schema.inputs[j := schema.keys.index(key)], model.domain.tests
+        for k, name in enumerate(outputs):
+            ax.plot(
+                values,
+                mean[:, k],
+                label=name,
+                **(line(k) | ({"linestyle": "", "marker": "o"} if column.levels else {})),
+            )
+        if column.levels:
+            ax.set_xticks(values[:15], [label(level, 12, 1) for level in column.levels[:15]], rotation=45, ha="right")
+        else:
+            tested = np.unique(tests[(tests[:, j] >= values[0]) & (tests[:, j] <= values[-1]), j])
+            tested = tested[some(len(tested), 150)]
+            ax.plot(tested, 0 * tested + 0.02, "|", color=GREY, markeredgewidth=0.5, transform=ax.get_xaxis_transform())
+            ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.set_xlabel(label(column.header, 30))
+    figure.supylabel("Probability" if target.levels else label(target.header, 28 * -(-len(curves) // 3)), fontsize=8)
+    if target.levels:
+        legend_below(figure, 6)
+    return figure
+
+
+@drawing
+def contour(model: Model, first: str, second: str) -> Chart:
+    schema, target = model.schema, model.schema.target
+    i, j = schema.keys.index(first), schema.keys.index(second)
+    across, up, predicted, inside = computed.surface(model, i, j)
+    x, y = np.meshgrid(across, up)
+    figure, ax = chart(
+        {first: x.ravel(), second: y.ravel(), "prediction": predicted[..., 0].ravel(), "in_domain": inside.ravel()},
+        height=3.1,
+    )
+    ax.set_facecolor("#DDDDDD")
+    if inside.any():
+        filled = ax.contourf(x, y, np.ma.masked_where(~inside, predicted[..., 0]), 10, cmap="viridis")
+        figure.colorbar(
+            filled, label=label(f"Probability of class {target.levels[0]}" if target.levels else target.header)
+        )
+    tested = np.unique(model.domain.tests[:, [i, j]], axis=0)
+    (dots,) = ax.plot(
+        *tested[some(len(tested), 300)].T,
+        "o",
+        markerfacecolor="white",
+        color="black",
+        markersize=2.2,
+        markeredgewidth=0.4,
+        label="Tests",
+    )
+    ax.set(
+        xlabel=label(schema.inputs[i].header),
+        ylabel=label(schema.inputs[j].header),
+        xlim=across[[0, -1]],
+        ylim=up[[0, -1]],
+    )
+    figure.legend(handles=[dots, Patch(color="#DDDDDD", label="Untested")], loc="outside lower center", ncols=2)
+    return figure

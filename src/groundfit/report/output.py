@@ -1,0 +1,98 @@
+"""Writes a result's folder. The model goes first, and a file that cannot be written costs no other."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from groundfit.errors import InputError, unknown
+from groundfit.files import PathLike, write_atomically
+from groundfit.report.sheets import to_csv, to_workbook
+from groundfit.result import Result
+
+MODEL, REPORT, WORKBOOK, FIGURES = "model.groundfit", "report.html", "results.xlsx", "figures"
+FORMATS = ("svg", "pdf", "png")
+
+
+def check_folder(folder: PathLike | None, force: bool, figures: Sequence[str] = ()) -> None:
+    """Refuse before the work, not after it."""
+    for kind in figures:
+        if kind not in FORMATS:
+            raise unknown("figure format", kind, FORMATS)
+    if folder is None:
+        return
+    if not next(
+        place for place in (Path(folder).absolute(), *Path(folder).absolute().parents) if place.exists()
+    ).is_dir():
+        raise InputError(f"{folder} cannot be a folder: a file is in the way. Choose another name for --out.")
+    if not force and any((Path(folder) / name).exists() for name in (MODEL, REPORT, WORKBOOK, FIGURES)):
+        raise InputError(f"{folder} holds earlier results. Choose another folder, or replace them with --force.")
+
+
+def _new_folder() -> Path:
+    for number in count(1):
+        try:
+            (folder := Path(f"groundfit-{number}")).mkdir()
+            break
+        except FileExistsError:
+            continue
+        except OSError:  # writing will fail too, and rescue the files
+            break
+    return folder
+
+
+def _workbook(result: Result) -> bytes:
+    import pandas as pd
+
+    findings = [(f.code, f.column, f.rows[:1000], f.message) for f in result.findings]
+    frames = {name: frame for name, frame in result.sheets().items() if frame.shape[1]}
+    frames["findings"] = pd.DataFrame(findings, columns=["code", "column", "rows", "message"])
+    return to_workbook({"summary": pd.DataFrame({result.title: result.summary()}), **frames})
+
+
+def write(
+    result: Result,
+    folder: PathLike | None = None,
+    *,
+    force: bool = False,
+    report: bool = True,
+    figures: Sequence[str] = (),
+) -> list[Path]:
+    """Write a study's model, the workbook, the report, and each figure in the formats named, with its numbers."""
+    check_folder(folder, force, figures)
+    place, written, troubles = _new_folder() if folder is None else Path(folder), list[Path](), list[str]()
+
+    def save(name: str, writer: Callable[[Path], Any]) -> None:
+        try:
+            writer(place / name)
+            written.append(place / name)
+        except InputError as error:
+            troubles.append(str(error))
+            with suppress(InputError, OSError):
+                writer(rescued := Path(tempfile.mkdtemp(prefix="groundfit-")) / Path(name).name)
+                troubles.append(f"The new one is safe at {rescued}.")
+
+    def store(name: str, content: bytes) -> None:
+        save(name, lambda path: write_atomically(path, content))
+
+    if model := getattr(result, "model", None):
+        save(MODEL, model.save)
+    store(WORKBOOK, _workbook(result))
+    if report or figures:
+        from groundfit.report.exhibits import exhibits
+        from groundfit.report.page import render_page
+
+        shown = list(exhibits(result))
+        if report:
+            store(REPORT, render_page(result, shown))
+        for exhibit in shown if figures else ():
+            store(f"{FIGURES}/{exhibit.name}.csv", to_csv(exhibit.figure.numbers).encode("utf-8-sig"))
+            for kind in figures:
+                store(f"{FIGURES}/{exhibit.name}.{kind}", exhibit.figure.render(kind))
+    if troubles:
+        raise InputError(" ".join(troubles))
+    if not report:
+        (place / REPORT).unlink(missing_ok=True)  # an earlier report would now describe the wrong results
+    return written

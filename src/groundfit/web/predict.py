@@ -1,0 +1,137 @@
+"""The Predict page: what-if from a form, or a whole sheet."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from shiny import module, reactive, render, ui
+
+from groundfit.errors import InputError
+from groundfit.model import Model
+from groundfit.report.sheets import show_cell
+from groundfit.web import parts
+from groundfit.web.workspace import Workspace
+
+NO_MODEL = "Fit a model on the Fit page, or open a saved one on the Predict page."
+
+
+@module.ui
+def page() -> Any:
+    form = [
+        ui.input_file("model", "Open a saved model", placeholder="model.groundfit"),
+        ui.output_ui("case"),
+        parts.number("level", "Level of the interval (0.9 if empty)", None, min=0.5, max=0.99, step=0.01),
+        ui.h2("A whole sheet"),
+        ui.input_file("sheet", "A table of new cases"),
+        parts.runner("run", "Predict the sheet", primary=False),
+    ]
+    return parts.two_columns(form, ui.output_ui("answer"), ui.output_ui("answers"))
+
+
+def _fields(model: Model) -> list[Any]:
+    fields, start = [], np.nan_to_num(model.domain.tests[0], nan=0) + np.isnan(model.domain.tests[0]) * model.domain.low
+    for j, (column, low, high) in enumerate(zip(model.schema.inputs, model.domain.low, model.domain.high)):
+        if column.levels:
+            fields.append(
+                ui.input_select(
+                    f"x{j}", column.header, {str(code): str(level) for code, level in enumerate(column.levels)}
+                )
+            )
+        else:
+            label = ui.span(column.header, ui.span(f" {low:.4g} to {high:.4g}", class_="gf-note"))
+            fields.append(parts.number(f"x{j}", label, float(start[j])))
+    return fields
+
+
+def _what_if(model: Model, X: Any, level: float | None) -> Any:
+    answer, target, used = (
+        {name: column[0] for name, column in model.answer(X, level).items()},
+        model.schema.target,
+        model.level(level),
+    )
+    if target.levels:
+        headline, doubt = (
+            show_cell(answer["prediction"]),
+            f"Cannot be ruled out at {used:.0%}: {show_cell(answer['plausible'])}",
+        )
+        chances = [parts.table(pd.DataFrame([{f"P({label})": answer[f"p_{label}"] for label in target.levels}]))]
+    else:
+        headline, chances = target.show(answer["prediction"]), []
+        doubt = f"{used:.0%} interval: {target.show(answer['lower'])} to {target.show(answer['upper'])}"
+    inside = ui.p("Inside the tested data.", class_="gf-good")
+    nearest = model.tests(model.domain.nearest_tests(X, 5)[1][0]).reset_index(allow_duplicates=True)
+    return ui.div(
+        ui.div(
+            ui.div(f"{target.header}, by {model.name}"),
+            ui.div(headline, class_="gf-big"),
+            ui.div(doubt),
+            class_="gf-answer",
+            role="status",
+        ),
+        inside
+        if answer["in_domain"]
+        else ui.p(f"Outside the tested data, so the error is unknown: {answer['reason']}.", class_="gf-warning"),
+        None
+        if model.about["beats_baseline"]
+        else ui.p("This model did not clearly beat the baseline. Do not rely on it.", class_="gf-warning"),
+        *chances,
+        ui.h2("The nearest tests"),
+        parts.table(nearest),
+    )
+
+
+@module.server
+def serve(inputs: Any, outputs: Any, session: Any, workspace: Workspace) -> None:
+    @reactive.effect
+    @reactive.event(inputs.model)
+    async def _open() -> None:
+        try:
+            workspace.use_model(workspace.upload(inputs.model()))
+            await parts.blame(session, "", {}, "model")
+        except InputError as error:
+            await parts.blame(session, workspace.without_folder(error), {}, "model")
+
+    @render.ui
+    def case() -> Any:
+        return ui.div(ui.h2("One case"), *_fields(model)) if (model := workspace.model()) else None
+
+    @render.ui
+    async def answer() -> Any:
+        if not (model := workspace.model()):
+            return parts.empty(NO_MODEL)
+        typed = [inputs[f"x{j}"]() for j in range(len(model.schema.inputs))]
+        X = np.array([[np.nan if value is None else float(value) for value in typed]]).clip(-1e60, 1e60)
+        try:
+            shown, message = _what_if(model, X, inputs.level()), ""
+        except InputError as error:
+            shown, message = parts.empty("Correct the level to see a prediction."), str(error)
+        await parts.blame(session, message, {}, "level")
+        return shown
+
+    def arguments() -> list[str]:
+        if not workspace.model() or not inputs.sheet():
+            raise InputError("Choose a table first." if workspace.model() else NO_MODEL)
+        return [
+            "predict",
+            workspace.model_file,
+            workspace.upload(inputs.sheet()),
+            *[f"--level={inputs.level()}"] * bool(inputs.level()),
+        ]
+
+    finished = parts.serve_runner(
+        "run", session, workspace, arguments, lambda: {"sheet": ["column", "table"], "level": ["level of"]}, ".xlsx"
+    )
+    parts.serve_download("predictions", session, lambda: parts.last_answer(finished).out)
+
+    @render.ui
+    def answers() -> Any:
+        if not (command := finished()):
+            return None
+        rows = pd.DataFrame(command.answer["predictions"][:200])
+        return ui.div(
+            ui.h2("The sheet"),
+            parts.findings_list(command.answer["findings"]),
+            parts.download("predictions", "Download every prediction"),
+            parts.table(rows),
+            parts.shown_command(command.arguments),
+        )
