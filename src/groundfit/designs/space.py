@@ -257,7 +257,7 @@ class Space:
         return np.column_stack([np.broadcast_to(limit.margin(values), count) for limit in equalities])
 
     def _slopes(self, values: Values, variables: Sequence[Variable]) -> tuple[Array, Array]:
-        """The equalities' misses, and their change over each variable's whole range, as (rows, equalities, variables)."""
+        """The equalities' misses, and their change across each variable's range as (rows, equalities, variables)."""
         base = self.misses(self.complete(values), self.equalities)
         nudged = (self.complete(values | {v.key: values[v.key] + 1e-6 * (v.high - v.low)}) for v in variables)
         return base, np.nan_to_num(np.stack([(self.misses(n, self.equalities) - base) * 1e6 for n in nudged], axis=2))

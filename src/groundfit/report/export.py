@@ -131,10 +131,11 @@ def export_excel(model: Model, path: PathLike) -> None:
                 put(front, _FIRST - 2, j, f"{domain.low[j]:g} to {domain.high[j]:g}")
                 readable.append(f"ISNUMBER({cell})")
                 inside.append(f"{cell}>={_number(domain.low[j])},{cell}<={_number(domain.high[j])}")
-        features = [
-            f"({f'N(Predict!{_column(j)}@)' if level < 0 else f'IF(Predict!{_column(j)}@=INDEX({names[j]},{level + 1}),1,0)'}-{_number(centre)})*{_number(scale)}"
-            for j, level, centre, scale in zip(encoder.source, encoder.level, encoder.centre, encoder.scale)
-        ]
+        features = []
+        for j, level, centre, scale in zip(encoder.source, encoder.level, encoder.centre, encoder.scale):
+            cell = f"Predict!{_column(j)}@"
+            value = f"N({cell})" if level < 0 else f"IF({cell}=INDEX({names[j]},{level + 1}),1,0)"
+            features.append(f"({value}-{_number(centre)})*{_number(scale)}")
         outputs = working.add("Result", _outputs(model, working, working.add("Input", features)))
         (ready,) = working.add("Complete", [f"AND({','.join(readable)})"])
         results = (

@@ -85,8 +85,12 @@ class Intervals:
         return np.maximum(predicted - margin, self.floor), predicted + margin
 
     def one_sided(self, predicted: Array, distance: Array, level: float) -> tuple[Array, Array]:
-        """A bound that a new result exceeds with chance `level`, and one that it stays under with that chance."""
-        spread = self.spread(predicted, distance)
+        """A bound that a new result exceeds with chance `level`, and one that it stays under with that chance.
+
+        These bounds are optimised against. Were they narrower beside a test, the search would settle beside
+        whichever test was luckiest, so nearness earns no credit here.
+        """
+        spread = self.spread(predicted, np.maximum(distance, self.spread.usual_distance))
         lower, upper = predicted - self.below.at(level) * spread, predicted + self.above.at(level) * spread
         return np.maximum(lower, self.floor), np.maximum(upper, self.floor)
 

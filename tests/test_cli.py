@@ -1,0 +1,140 @@
+import errno
+import io
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from pytest import approx
+
+import groundfit as gf
+from groundfit.files import BUNDLED
+
+PIPES = BUNDLED / "pipeline_risk.csv"
+
+
+def test_fit_and_predict_equal_python_and_keep_earlier_results(cli, tmp_path, pipe_study):
+    answer = json.loads(cli("fit", PIPES, "--model", "rf", "--no-report", "--json").stdout)
+    assert (answer["model"], answer["task"], answer["rows"], answer["groups"]) == ("rf", "classification", 59, 59)
+    assert answer["scores"] == pipe_study.scores and "slipped_decimal" in [
+        finding["code"] for finding in answer["findings"]
+    ]
+    before = (model := tmp_path / "groundfit-1" / "model.groundfit").read_bytes()
+    assert "--force" in cli("fit", PIPES, "--out", "groundfit-1", code=2).stderr and model.read_bytes() == before
+    table = pd.read_csv(io.StringIO(cli("predict", model, field := BUNDLED / "pipeline_risk_field.csv").stdout))
+    assert table.mine[0] == "Gacun Xinyuan mine" and table.p_1.tolist() == approx(
+        pipe_study.model.predict(field).p_1.tolist()
+    )
+    explained = json.loads(cli("explain", model, "--json").stdout)["importance"]
+    assert explained == gf.explain(pipe_study.model).table.to_dict("records")
+
+
+def test_mistakes_exit_2_and_infeasible_designs_3(cli, tmp_path, study):
+    assert re.search(
+        r"pipeline_risk.csv: .*Did you mean 'risk_level'", cli("inspect", PIPES, "--target", "risk_levl", code=2).stderr
+    )
+    assert "absent.csv cannot be read" in json.loads(cli("inspect", "absent.csv", "--json", code=2).stdout)["error"]
+    study.model.save(tmp_path / "m")
+    (tmp_path / "p.toml").write_text(
+        re.sub(r"ucs >= [\d.]+", "ucs >= 99", cli("design", "m", "--template").stdout), "utf-16"
+    )
+    assert json.loads(cli("design", "m", "p.toml", "--json", code=3).stdout)["blocking"] == "ucs >= 99"
+
+
+def test_chinese_through_a_narrow_console(cli, tmp_path, mixes):
+    mixes.set_axis(["水泥", "水", "尾砂", "龄期", "强度"], axis=1).to_csv(
+        tmp_path / "试验.csv", index=False, encoding="gbk"
+    )
+    assert "强度" in cli("inspect", "试验.csv", env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+
+
+def test_help_and_predict_load_no_heavy_library_and_open_no_socket(study, mixes, tmp_path):
+    study.model.save(tmp_path / "m")
+    mixes.head(1).to_csv(tmp_path / "one.csv", index=False)
+    script = (
+        "import atexit, sys; from groundfit.main import main\n"
+        "sys.addaudithook(lambda event, _: event.startswith('socket.') and print('SOCKET'))\n"
+        "atexit.register(lambda: print(*sys.modules)); main()"
+    )
+    for words, unwanted in (
+        (["--help"], {"numpy", "pandas"}),
+        (["predict", "m", "one.csv"], {"numba", "scipy", "sklearn", "matplotlib"}),
+    ):
+        printed = subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path, text=True).split()
+        assert "groundfit.main" in printed and not {*unwanted, "SOCKET"} & set(printed)
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    from groundfit.kernels.compile import kernel
+
+    made = {}
+    exec("def double(x): return 2 * x", made)  # with no source file, numba finds no place for a cache
+    assert kernel(made["double"])(4) == 8
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_an_interruption_leaves_no_workers_and_no_files(how, tmp_path):
+    command = [sys.executable, "-m", "groundfit", "fit", BUNDLED / "concrete.csv", "--repeats", "50", "--jobs", "2"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        for _ in range(600):
+            children = psutil.Process(process.pid).children(recursive=True)
+            if any(child.cpu_times().user > 1.5 for child in children):
+                break
+            time.sleep(0.1)
+        process.send_signal(getattr(signal, how))
+        assert children and process.wait(20) == (130 if how == "SIGINT" else -9)
+    assert not [p for p in psutil.wait_procs(children, 10)[1] if p.status() != psutil.STATUS_ZOMBIE] and not list(
+        tmp_path.iterdir()
+    )
+
+
+@pytest.mark.parametrize(("blocked", "code"), [("results.xlsx", errno.EACCES), ("model.groundfit", errno.ENOSPC)])
+def test_a_locked_file_or_a_full_disk_loses_nothing(blocked, code, study, pipe_study, tmp_path, monkeypatch):
+    gf.write(pipe_study, out := tmp_path / "out", report=False)
+    earlier, replace = (out / blocked).read_bytes(), os.replace
+
+    def refuse(source, place):
+        if Path(place) == out / blocked:
+            raise OSError(code, os.strerror(code))
+        replace(source, place)
+
+    monkeypatch.setattr(os, "replace", refuse)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with pytest.raises(gf.InputError, match=f"{blocked} cannot be written.*safe at"):
+        gf.write(study, out, force=True, report=False)
+    assert (out / blocked).read_bytes() == earlier and sorted(path.name for path in out.iterdir()) == [
+        "model.groundfit",
+        "results.xlsx",
+    ]
+    assert "auto" in [gf.load(path).name for path in tmp_path.glob("*/model.groundfit")]
+
+
+def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(pipes):
+    from distributed import LocalCluster
+
+    models, killed = {"woa-rf": {"iterations": 2}}, []
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    ) as cluster:
+
+        def kill_one(done, total):
+            if done >= 3 and not killed:
+                killed.append(cluster.workers[0].pid)
+                psutil.Process(killed[0]).kill()
+
+        remote = gf.compare(pipes, models, repeats=2, scheduler=cluster.scheduler_address, progress=kill_one)
+    local = gf.compare(pipes, models, repeats=2, jobs=1)
+    assert killed and (remote.out_of_fold["woa-rf"].predictions == local.out_of_fold["woa-rf"].predictions).all()

@@ -1,0 +1,87 @@
+import time
+from dataclasses import replace
+
+import pytest
+from conftest import codes
+from pytest import approx
+
+import groundfit as gf
+from groundfit.estimators import recipes
+from groundfit.papers import protocols
+from groundfit.validation import crossval
+
+
+def test_models_are_ranked_on_the_same_folds_with_controls_for_searches(mixes):
+    result = gf.compare(mixes, {"baseline": {}, "gp": {}, "bas-knn": {"iterations": 4}}, jobs=1, repeats=2)
+    table = result.table
+    assert table.model.tolist() == ["gp", "bas-knn", "baseline"] and table.against_best.tolist() == [
+        "best",
+        "worse",
+        "worse",
+    ]
+    assert table.rmse[0] == gf.fit(mixes, "gp", jobs=1, repeats=2).scores["rmse"] and (table.seconds > 0).all()
+    search = result.tables()["searches"].iloc[0]
+    assert (
+        search.untuned == approx(gf.fit(mixes, "knn", jobs=1, repeats=2).scores["rmse"])
+        and search.against_random == "within noise"
+    )
+
+
+def test_one_failure_loses_nothing_else(mixes, monkeypatch):
+    monkeypatch.setitem(recipes.FAMILIES, "svm", replace(recipes.FAMILIES["svm"], most_rows=10))
+    result = gf.compare(mixes, "svm,linear", jobs=1)
+    assert (
+        result.table.against_best.tolist() == ["best", "failed"]
+        and "Use auto" in result.table.error[1]
+        and "model_failed" in codes(result)
+    )
+
+
+def test_an_interrupted_comparison_resumes(mixes, tmp_path, monkeypatch):
+    train = crossval.train
+
+    def slowly(*args):
+        time.sleep(0.06)
+        return train(*args)
+
+    def interrupt(done, total):
+        if done == 6:
+            raise KeyboardInterrupt
+
+    expected = gf.compare(mixes, ["rf"], jobs=1, repeats=1).table.rmse[0]
+    monkeypatch.setattr(crossval, "train", slowly)
+    with pytest.raises(KeyboardInterrupt):
+        gf.compare(mixes, ["rf"], jobs=1, repeats=1, resume=tmp_path / "kept", progress=interrupt)
+    totals = set()
+    resumed = gf.compare(
+        mixes, ["rf"], jobs=1, repeats=1, resume=tmp_path / "kept", progress=lambda done, total: totals.add(total)
+    )
+    assert totals == {4} and resumed.table.rmse[0] == expected and not (tmp_path / "kept").exists()
+
+
+EXTRAS = {
+    "slurry": "test_samples",
+    "jet-grout": "measured_strength",
+    "slope": "tianbao",
+    "pipeline": "field_mines",
+    "backfill": "front",
+}
+
+
+@pytest.mark.parametrize("paper", EXTRAS)
+def test_each_paper_runs_with_its_extras_and_labels_its_data(paper, monkeypatch):
+    """With shorter searches than the papers'; the slow tests run them in full."""
+    protocol = protocols.PROTOCOLS[paper]
+    caps = {"iterations": 2, "epochs": 100, "cv": 2}
+    brief = {name: settings | {k: caps[k] for k in caps if k in settings} for name, settings in protocol.models.items()}
+    monkeypatch.setitem(protocols.PROTOCOLS, paper, replace(protocol, models=brief))
+    result = gf.reproduce(paper, splits=2, nested=paper == "slurry", jobs=1)
+    assert len(result.tables()[EXTRAS[paper]]) and result.tables()["importance"].share.sum() == approx(1)
+    assert (
+        set(result.table.model) == {*protocol.models, "baseline", "linear"} and result.table.many_splits.notna().all()
+    )
+    assert ("simulated" in result.summary()[0]) == result.to_dict()["simulated"] == (paper != "pipeline")
+    assert (
+        len(result.run.testing) == {"slurry": 5, "jet-grout": 120, "slope": 70, "pipeline": 12, "backfill": 109}[paper]
+    )
+    assert ("nested" in result.table) != any("--nested (about" in line for line in result.summary())

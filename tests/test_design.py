@@ -1,0 +1,202 @@
+import tomllib
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import simulate_mixes, strength
+from pymcdm.methods import TOPSIS
+from pymcdm.normalizations import vector_normalization
+from pytest import approx
+
+import groundfit as gf
+from groundfit.designs.ranking import topsis, weighted_sum_winners
+from groundfit.designs.search import undominated
+from groundfit.designs.solve import template
+from groundfit.files import BUNDLED
+
+VOLUME = "water/1000 + tailings/2700 + cement/3150 == 1"
+PROBLEM = {
+    "constraints": [VOLUME, "ucs >= 2"],
+    "fixed": {"curing_days": 28},
+    "variables": {"water": {"step": 1}, "cement": {"min": 90, "step": 5}, "tailings": {"step": 1}},
+    "minimize": {"cost": "0.00024*water + 0.02*tailings + 0.12*cement"},
+}
+
+
+def with_limits(*limits, **more):
+    return PROBLEM | {"constraints": [VOLUME, *limits], **more}
+
+
+def test_the_design_passes_closes_and_explains_itself(study, mixes):
+    result = gf.design(study.model, PROBLEM)
+    best = result.best
+    assert best.ucs > best.ucs_lower >= 2 and strength(best.cement, best.water) > 2.1 and best.in_domain
+    assert best.water / 1000 + best.tailings / 2700 + best.cement / 3150 == approx(1, abs=1e-3)
+    assert best.cement % 5 == best.water % 1 == best.tailings % 1 == 0
+    assert best.ucs == approx(study.model.predict({**best[:3], "curing_days": 28}).prediction[0])
+    passed = mixes[(mixes.curing_days == 28) & (mixes["UCS (MPa)"] >= 2)]
+    assert result.saving == approx(passed.eval(PROBLEM["minimize"]["cost"]).min() - best.cost)
+    assert "ucs >= 2" in result.binding and len(result.tables()["nearest_tests"]) == 3
+    costs = [gf.design(study.model, PROBLEM | {"confidence": c}).best.cost for c in ("mean", 0.9, 0.96)]
+    assert costs[0] < costs[1] <= costs[2]
+
+
+def test_the_search_finds_the_worked_cheapest_mix(study):
+    limits = [
+        "water/1000 + tailings/2500 + cement/3150 == 1",
+        "0.31 <= water/cement <= 4.64",
+        "0.10 <= water/(cement + tailings) <= 0.47",
+        "1.27 <= tailings/cement <= 14.27",
+    ]
+    variables = {
+        "water": {"min": 100, "max": 700},
+        "tailings": {"min": 500, "max": 2000},
+        "cement": {"min": 88, "max": 629},
+    }
+    problem = PROBLEM | {
+        "constraints": limits,
+        "variables": variables,
+        "extrapolate": True,
+        "minimize": {"cost": "0.00024*water + 0.02*tailings + 0.0475*cement"},
+    }
+    best = gf.design(study.model, problem).best
+    assert best.cost == approx(26.5753, abs=0.02) and best[:3].tolist() == approx([545.47, 1043.02, 117.56], rel=0.01)
+
+
+def test_a_front_is_undominated_and_weights_move_the_choice(study):
+    both = with_limits("ucs >= 1", maximize={"strength": "ucs"})
+    front = gf.design(study.model, both).front
+    assert (
+        len(front) > 10
+        and front.topsis.is_monotonic_decreasing
+        and front.sort_values("cost").strength.is_monotonic_increasing
+    )
+    assert gf.design(study.model, both | {"weights": {"strength": 0}}).best.cost == front.cost.min()
+    papers = gf.design(study.model, both | {"method": "weighted-sum"})
+    assert 2 <= len(papers.front) <= 21 and "ucs_lower" not in papers.front
+
+
+def test_topsis_worked_values_and_oracle():
+    assert topsis(np.array([[-1, 30], [-2, 40], [-3, 60.0]]), np.ones(2)) == approx(
+        [0.418133, 0.555358, 0.581867], abs=1e-6
+    )
+    printed = pd.read_csv(BUNDLED / "cpb_topsis.csv")[["ucs_mpa", "cost_usd_m3"]].to_numpy() * [-1, 1]
+    front = np.sort(undominated(printed))
+    assert (front + 1).tolist() == [7, 18, 19, 20]
+    assert topsis(printed[front], np.ones(2)) == approx([0.8360, 0.1640, 0.6495, 0.2105], abs=1e-4)
+    matrix, weights = np.random.default_rng(0).random((9, 3)), np.array([0.5, 0.3, 0.2])
+    assert topsis(matrix, weights) == approx(
+        1 - TOPSIS(vector_normalization)(matrix, weights, np.ones(3), validation=False)
+    )
+    assert weighted_sum_winners(np.array([[0, 1], [0.9, 0.9], [1, 0]])).tolist() == [0, 2]
+
+
+def test_several_models_ages_categories_and_classes(mixes, study):
+    table = (
+        simulate_mixes(60, seed=1)[::3]
+        .drop(columns=["curing_days", "UCS (MPa)"])
+        .assign(admixture=["none", "wetter"] * 30)
+    )
+    slump = table.water / 20 + 6 * (table.admixture == "wetter")
+    slumps = gf.fit(table.assign(slump=slump), "linear", jobs=1).model
+    states = gf.fit(table.assign(state=np.where(table.cement > 280, "sound", "weak")), "linear", jobs=1).model
+    problem = with_limits("ucs >= 1.5", "ucs(curing_days=7) >= 1.2", "slump >= 26", "p_sound >= 0.8")
+    best = gf.design(
+        [study.model, slumps, states], problem | {"variables": PROBLEM["variables"] | {"admixture": {}}}
+    ).best
+    assert (
+        best.admixture == "wetter" and best.water >= 400 and best.cement > 280 and best.ucs_curing_days_7_lower >= 1.2
+    )
+
+
+def test_a_derived_input_is_recomputed_and_never_varied(mixes):
+    model = gf.fit(
+        gf.read(mixes.assign(wc=(mixes.water / mixes.cement).round(2)), "ucs", keep="wc"), "gp", jobs=1, repeats=1
+    ).model
+    best = gf.design(model, PROBLEM).best
+    assert best.wc == approx(best.water / best.cement)
+    with pytest.raises(gf.InputError, match="wc is always water/cement"):
+        gf.design(model, PROBLEM | {"variables": PROBLEM["variables"] | {"wc": {}}})
+
+
+def test_an_infeasible_problem_names_the_limit_and_the_best_value(study):
+    result = gf.design(study.model, with_limits("ucs >= 50", "cement <= 300"))
+    assert (result.feasible, result.best, result.blocking) == (False, None, "ucs >= 50")
+    reachable = float(result.lines[1].split(" is ")[1].split(",")[0])
+    assert gf.design(study.model, with_limits(f"ucs >= {reachable * 0.99}", "cement <= 300")).feasible
+    assert not gf.design(study.model, with_limits(f"ucs >= {reachable * 1.01}", "cement <= 300")).feasible
+    assert gf.design(study.model, with_limits("cement >= 2*water")).blocking == "cement >= 2 * water"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"constraints": [VOLUME.replace("2700", "4000")]}, r"miss .* is about 0\.8"),
+        ({"constraints": ["usc >= 1"]}, "Did you mean 'ucs'"),
+        ({"constraints": ["ucs == 1"]}, "exact"),
+        ({"constraints": ["ucs(curing_days=90) >= 1"]}, "outside the data"),
+        ({"fixed": {}}, "curing_days: neither fixed nor variable"),
+        ({"fixed": {"curing_day": 28}}, "Did you mean 'curing_days'"),
+        ({"fixed": {"curing_days": 3}}, "outside the data"),
+        ({"minimise": {}}, "Did you mean 'minimize'"),
+        ({"confidence": 90}, "confidence"),
+        ({"confidence": 0.99}, "needs 99 independent tests"),
+        ({"derived": {"a": "b", "b": "a"}}, "circle"),
+    ],
+)
+def test_mistakes_are_named(change, message, study):
+    with pytest.raises(gf.InputError, match=message):
+        gf.design(study.model, PROBLEM | change)
+
+
+def test_templates_solve_as_they_stand(study, pipe_study):
+    for model in (study.model, pipe_study.model):
+        assert gf.design(model, tomllib.loads(template(model))).feasible
+
+
+def test_suggested_tests_are_feasible_diverse_near_the_limit_and_read_back(study, mixes):
+    sheet = gf.suggest(study.model, PROBLEM, 4)
+    assert list(sheet) == list(mixes) and sheet["UCS (MPa)"].isna().all() and len(sheet.drop_duplicates()) == 4
+    assert sheet.eval("water/1000 + tailings/2700 + cement/3150").to_numpy() == approx(1, abs=1e-3)
+    results = strength(sheet.cement, sheet.water)
+    assert results.between(1.6, 3).all()
+    assert gf.read(pd.concat([mixes, sheet.assign(**{"UCS (MPa)": results})])).sample.group_count >= 33
+
+
+@pytest.mark.parametrize(
+    ("counts", "runs"),
+    [
+        ([5, 5, 4], 25),
+        ([3] * 4, 9),
+        ([2] * 7, 8),
+        ([2] * 11, 12),
+        ([2] + [3] * 7, 18),
+        ([4] * 5, 16),
+        ([4, 2, 2, 2], 8),
+        ([8] * 4, 64),
+        ([6, 3], 18),
+    ],
+)
+def test_orthogonal_programmes_are_proportional(counts, runs):
+    table = gf.plan({"factors": {f"f{j}": list(range(n)) for j, n in enumerate(counts)}}).drop(columns="result")
+    assert len(table) == len(table.drop_duplicates()) == runs and table.nunique().tolist() == counts
+    for a, b in combinations(table, 2):
+        together = pd.crosstab(table[a], table[b]).to_numpy()
+        assert (together * runs == np.outer(together.sum(1), together.sum(0))).all()
+
+
+def test_latin_hypercubes_run_order_and_range_analysis():
+    latin = gf.plan({"method": "latin", "runs": 10, "factors": {"a": {"min": 0, "max": 10}, "kind": ["x", "y"]}})
+    assert sorted(latin.a // 1) == list(range(10)) and (latin.kind == "x").sum() == 5
+    factors = {"factors": {"p": [1, 2, 3, 4, 5], "w": [1, 2, 3, 4, 5], "size": [1, 2, 3, 4]}}
+    table = gf.plan(factors)
+    assert table.equals(gf.plan(factors)) and not table.equals(gf.plan(factors | {"seed": 1}))
+    assert table["size"].value_counts().sort_index().tolist() == [5, 5, 5, 10]
+    ranges = (
+        gf.inspect(table.assign(result=3.5 * table.w + table.p))
+        .tables()["range_analysis"]
+        .groupby("factor")["range"]
+        .first()
+    )
+    assert ranges.to_dict() == approx({"w": 14, "p": 4, "size": 0})

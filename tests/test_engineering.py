@@ -1,0 +1,212 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import codes
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.optimize import differential_evolution
+
+import groundfit as gf
+from groundfit.files import BUNDLED
+from groundfit.papers import simulated
+
+CASE = {"unit_weight": 18, "cohesion": 18, "friction_angle": 30, "slope_angle": 45, "height": 10, "ru": 0.2}
+
+
+def factor(*args, **case):
+    return gf.slope.bishop(*args, **case).factor_of_safety
+
+
+@pytest.mark.parametrize(
+    ("height", "run", "weight", "cohesion", "friction", "ru", "base", "expected"),
+    [
+        (10, 20, 20, 3, 19.6, 0, 5, 0.987),
+        (20, 30, 18.82, 41.65, 15, 0, 15, 1.41),
+        (5, 10, 17.64, 9.8, 10, 0, 5, 1.344),
+        (10, 10, 18, 18, 30, 0.2, 5, 1.334),
+        (10, 20, 20, 10, 20, 0, 0, 1.380),
+    ],
+)
+def test_reference_slopes(height, run, weight, cohesion, friction, ru, base, expected):
+    assert factor(weight, cohesion, friction, math.degrees(math.atan2(height, run)), height, ru, base) == approx(
+        expected, rel=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("angle", "base", "number"),
+    [(90, None, 3.83), (60, None, 5.24), (30, None, 5.52), (10, None, 5.52), (30, 0, 7.5), (15, 10, 6.7)],
+)
+def test_clay_matches_taylors_stability_numbers(angle, base, number):
+    assert factor(20, 200, 0, angle, 10, 0, base) == approx(number, rel=0.005 if base is None else 0.03)
+
+
+def test_sand_matches_the_closed_form_and_is_the_limit_of_small_cohesion():
+    assert factor(20, 0, 24.5, 20, 8, 0.35) == approx(0.756, abs=1e-3)
+    assert factor(20, 1e-4, 24.5, 20, 8, 0.35) == approx(0.756, abs=3e-3)
+    assert factor(20, 0, 0, 20, 8) == 0
+
+
+def sliced_factor(point, weight, cohesion, friction, angle, height, ru, base):
+    """An independent Bishop: 400 equal slices under the chord from `left` to `right`, by plain iteration."""
+    run, tangent, (left, right, half_angle) = (
+        height / math.tan(math.radians(angle)),
+        math.tan(math.radians(friction)),
+        point,
+    )
+    ends = np.array([[left * (run + height), 0], [run + right * (run + height), height]])
+    ends[0, 1] = np.interp(ends[0, 0], [0, run], [0, height])
+    chord = ends[1] - ends[0]
+    centre, radius = (
+        ends.mean(0) + np.array([-chord[1], chord[0]]) / 2 / math.tan(half_angle),
+        np.hypot(*chord) / 2 / math.sin(half_angle),
+    )
+    x = ends[0, 0] + chord[0] * (np.arange(400) + 0.5) / 400
+    sine = (x - centre[0]) / radius
+    cosine = np.sqrt(1 - sine**2)
+    depth = np.interp(x, [0, run], [0, height]) - centre[1] + radius * cosine
+    if centre[1] < height or depth.min() < 0 or (centre[1] - radius * cosine).min() < -base:
+        return 99
+    f = 2
+    for _ in range(25):
+        f = ((cohesion + weight * depth * (1 - ru) * tangent) / (cosine + sine * tangent / f)).sum() / (
+            weight * depth @ sine
+        )
+    return f if f > 0 else 99
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_search_is_as_low_as_a_global_one_on_an_independent_solver(seed):
+    case = np.random.default_rng(seed).uniform((16, 3, 3, 15, 5, 0, 0), (24, 60, 38, 65, 50, 0.3, 12)).tolist()
+    oracle = differential_evolution(
+        sliced_factor, [(-1, 0.15), (0, 1), (0.02, 1.5)], case, seed=0, maxiter=50, popsize=12, tol=1e-5, polish=False
+    )
+    assert 0.99 * oracle.fun < factor(*case) < 1.002 * oracle.fun
+
+
+@settings(max_examples=40)
+@given(st.floats(1, 80), st.floats(0, 45), st.floats(8, 80), st.floats(0.2, 5))
+def test_only_the_stability_number_matters_and_more_cohesion_is_safer(cohesion, friction, angle, scale):
+    base = factor(20, cohesion, friction, angle, 10, 0.1, 4)
+    assert factor(20, cohesion * scale, friction, angle, 10 * scale, 0.1, 4 * scale) == approx(base, rel=1e-3)
+    assert factor(20, cohesion * 1.1, friction, angle, 10, 0.1, 4) > base
+
+
+def test_the_verdict_the_limits_and_the_chance_of_failure():
+    row = gf.slope.assess(1.5, cohesion_sd=6, friction_sd=4, **CASE).table.iloc[0]
+    assert not row.meets_target
+    for name, limit in (("slope_angle", row.steepest_angle_deg), ("height", row.greatest_height_m)):
+        assert factor(**CASE | {name: limit}) >= 1.5 > factor(**CASE | {name: limit + 0.11})
+    spreads = np.sqrt(np.log1p([1 / 9, (4 / 30) ** 2]))
+    draws = [18, 30] * np.random.default_rng(0).lognormal(-(spreads**2) / 2, spreads, (4000, 2))
+    failed = np.mean([factor(**CASE | {"cohesion": c, "friction_angle": f}) < 1 for c, f in draws])
+    assert row.failure_probability == approx(failed, abs=0.012)
+    with pytest.raises(gf.InputError, match=r"friction angle \(°\) must be"):
+        factor(**CASE | {"friction_angle": 95})
+
+
+def test_the_audit_finds_the_papers_doubtful_rows_and_converts_units():
+    audit = gf.slope.audit(BUNDLED / "slope_excerpt.csv").table
+    assert (audit.row[audit.disagrees] - 1).tolist() == [1, 2, 4, 7, 8, 9, 11, 13]
+    table = pd.read_csv(BUNDLED / "slope_excerpt.csv")
+    other = table.drop(columns="cohesion_kpa").assign(**{"c (MPa)": table.cohesion_kpa / 1000}).iloc[:, ::-1]
+    assert gf.slope.audit(other).table.bishop.tolist() == approx(audit.bishop.tolist(), rel=1e-3)
+    with pytest.raises(gf.InputError, match=r"height \(m\).*--map height="):
+        gf.slope.audit(table.rename(columns={"height_m": "x"}))
+
+
+def test_a_learnt_factor_is_set_beside_bishops():
+    table = simulated.slope()
+    good, hopeful = (
+        gf.fit(t, "gp", jobs=1, folds=2, repeats=1).model
+        for t in (table, table.assign(factor_of_safety=1.4 * table.factor_of_safety))
+    )
+    case = CASE | {"height": 40, "slope_angle": 32, "cohesion": 30}
+    assert "disagreement" in codes(gf.slope.assess(model=hopeful, **case)) - codes(gf.slope.assess(model=good, **case))
+
+
+def test_pipeline_grades_caution_and_changes(pipes):
+    assert [gf.pipeline.grade(f.key, x) for f, x in zip(gf.pipeline.FACTORS, pipes.X[0])] == [1, 1, 3, 3, 2, 3, 3, 3]
+    risk, _, changes = gf.pipeline.assess(BUNDLED / "pipeline_risk_field.csv").tables().values()
+    assert (risk.level[[0, 6, 8]] <= 2).all() and (risk.level <= risk.model_level).all() and "outside" in risk.reason[0]
+    keys, domain = [f.key for f in gf.pipeline.FACTORS], gf.pipeline.bundled_model().domain
+    assert len(changes) > 9
+    for change in changes.itertuples():
+        assert gf.pipeline.grade(change.factor, change.for_example) == change.grade + 1
+        assert domain.low[keys.index(change.factor)] <= change.for_example <= domain.high[keys.index(change.factor)]
+    with pytest.raises(gf.InputError, match="slurry density"):
+        gf.pipeline.assess(**dict(zip(keys, pipes.X[0])) | {"slurry_density": 1980})
+
+
+@pytest.fixture(scope="module")
+def spread():
+    return gf.fit(simulated.slurry(), "gp", jobs=1, repeats=1).model
+
+
+def test_hole_spacing_uses_the_lower_bound_and_needs_a_scale(spread):
+    case = {"pressure": 0.3, "water_cement_ratio": 1, "aggregate_size": 5}
+    plan = gf.grout.spacing(spread, case, scale=2, wall=1).table.iloc[0]
+    assert 1.3 < plan.radius_m < plan.expected_radius_m == approx(1.6, rel=0.05)
+    assert (plan.square_spacing_m, plan.staggered_spacing_m, plan.staggered_row_gap_m) == approx(
+        plan.radius_m * np.sqrt([2, 3, 2.25])
+    )
+    assert 2 * math.sqrt(plan.radius_m**2 - plan.single_row_spacing_m**2 / 4) == approx(1)
+    with pytest.raises(gf.InputError, match="not a field radius"):
+        gf.grout.spacing(spread, case)
+    with pytest.raises(gf.InputError, match="outside the tested"):
+        gf.grout.spacing(spread, case | {"pressure": 2}, field_radii=True)
+
+
+def test_least_pressure_and_jet_grout(spread):
+    mixes = gf.grout.reach(spread, 90, 0.4, fixed={"aggregate_size": 6.5}).table
+    assert mixes.water_cement_ratio[0] == 2 and mixes.pressure.max() <= 0.4 and (mixes.distance_lower >= 90).all()
+    assert not gf.grout.reach(spread, 500, 0.4).feasible
+    jet = gf.grout.jet(gf.fit(simulated.jet_grout(), "boosting", jobs=1, repeats=1).model, {1: 3.5, 28: 7}).table
+    assert jet.grout_type[0] == "Chemical C" and not jet.grout_type.str.startswith("Cement").any()
+
+
+STOPE = {"height": 60, "length": 40, "width": 10, "unit_weight": 21}
+
+
+def test_backfill_from_masses(study):
+    assert gf.backfill.required_strength(20, 30, 15, 1) == 200
+    fill = gf.backfill.design_fill(
+        study.model, STOPE, safety_factor=2, age=28, field_factor=0.7, densities={"tailings": 2700}
+    )
+    mix, sheet = fill.tables()["mixes"].iloc[0], fill.table.set_index("material")
+    assert (mix.required_kpa, mix.laboratory_kpa) == approx((1008, 1440)) and mix.ucs_lower >= 1.44
+    assert (sheet.kg_per_m3 / [1000, 2700, 3150]).sum() == approx(1, abs=1e-3) and sheet.cost_per_m3.sum() == approx(
+        mix.cost
+    )
+    assert sheet.tonnes_per_stope["cement"] == approx(24 * mix.cement) and {"pumpability", "paper_default"} <= codes(
+        fill
+    )
+
+
+def test_backfill_from_ratios_guesses_nothing(mixes):
+    solids = mixes.cement + mixes.tailings
+    table = pd.DataFrame(
+        {
+            "CTR": mixes.cement / mixes.tailings,
+            "MC": 100 * solids / (solids + mixes.water),
+            "T": mixes.curing_days,
+            "UCS": mixes["UCS (MPa)"],
+        }
+    )
+    model, given = (
+        gf.fit(table, "gp", jobs=1, repeats=1).model,
+        {"safety_factor": 2, "age": 28, "concentration": (78, 82)},
+    )
+    for more, message in (({}, "--strength-unit"), ({"strength_unit": "MPa"}, "--binder-basis")):
+        with pytest.raises(gf.InputError, match=message):
+            gf.backfill.design_fill(model, STOPE, **given, **more)
+    for basis, whole in (("tailings", ["tailings"]), ("solids", ["tailings", "cement"])):
+        fill = gf.backfill.design_fill(
+            model, STOPE, **given, strength_unit="MPa", binder_basis=basis, min_strength=1500
+        )
+        mix, kg = fill.tables()["mixes"].iloc[0], fill.table.set_index("material").kg_per_m3
+        assert kg.cement / kg[whole].sum() == approx(mix.ctr) and 100 * (1 - kg.water / kg.sum()) == approx(mix.mc)
+        assert (kg / [1000, 2500, 3150]).sum() == approx(1) and 78 <= mix.mc <= 82 and mix.ucs_lower >= 1.5

@@ -1,0 +1,164 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn import linear_model, neighbors, svm
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import groundfit as gf
+from groundfit.estimators import process
+from groundfit.estimators.auto import standardise
+from groundfit.estimators.recipes import FAMILIES, RECIPES, find_recipe
+from groundfit.estimators.scoring import Scorer
+from groundfit.estimators.tuning import Axis
+from groundfit.sample import Sample, derive_seed
+
+QUICK = {
+    "bp": {"hidden": (3,), "epochs": 20},
+    "rf": {"n_estimators": 20},
+    "extra-trees": {"n_estimators": 20},
+    "boosting": {"n_estimators": 60},
+}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("task", ["regression", "classification"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("auto", marks=pytest.mark.slow), *(f for f in FAMILIES if f != "auto"), "woa-dt"]
+)
+def test_scikit_learns_checks(name, task):
+    check_estimator(
+        gf.estimator(name, task, **QUICK.get(name, {"iterations": 1, "population": 3} if name == "woa-dt" else {}))
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "peer"),
+    [
+        ("linear", {"alpha": 0}, linear_model.LinearRegression()),
+        ("linear", {"alpha": 5}, linear_model.Ridge(5)),
+        ("knn", {"n_neighbors": 3, "weights": "distance"}, neighbors.KNeighborsRegressor(3, weights="distance")),
+        (
+            "svm",
+            {"C": 5, "gamma": 0.2},
+            TransformedTargetRegressor(svm.SVR(C=5, gamma=0.2), transformer=StandardScaler()),
+        ),
+    ],
+)
+def test_regressors_agree_with_scikit_learn(name, settings, peer):
+    X, y = make_friedman1(150, noise=1, random_state=0)
+    theirs = make_pipeline(StandardScaler(), peer).fit(X[:100], y[:100]).predict(X)
+    assert gf.estimator(name, **settings).fit(X[:100], y[:100]).predict(X) == approx(
+        theirs, abs=0.02 if name == "svm" else 1e-6
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("name", "peer"),
+    [
+        ("linear", linear_model.LogisticRegression()),
+        ("knn", neighbors.KNeighborsClassifier()),
+        ("svm", svm.SVC(C=3, break_ties=True)),
+    ],
+)
+def test_classifiers_agree_with_scikit_learn(name, peer, classes):
+    X, y = make_classification(250, 6, n_informative=4, n_classes=classes, random_state=0)
+    ours, theirs = (
+        gf.estimator(name, "classification").fit(X[:150], y[:150]),
+        make_pipeline(StandardScaler(), peer).fit(X[:150], y[:150]),
+    )
+    assert (ours.predict(X) == theirs.predict(X)).all()
+    assert name == "svm" or ours.predict_proba(X) == approx(theirs.predict_proba(X), abs=1e-6)
+
+
+def test_text_columns_and_gaps_in_a_grid_search():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.choice(["a", "b"], 80), "x": np.where(rng.random(80) < 0.1, np.nan, rng.random(80))})
+    y = 5 * (X.kind == "b") + X.x.fillna(0.5)
+    search = GridSearchCV(
+        make_pipeline(gf.estimator("rf", n_estimators=20)), {"regressor__min_samples_leaf": [1, 40]}
+    ).fit(X, y)
+    assert search.best_params_ == {"regressor__min_samples_leaf": 1}
+    assert search.predict(pd.DataFrame({"kind": ["B", "a"], "x": [0.5, np.nan]})) == approx([5.5, 0.5], abs=0.15)
+
+
+def test_the_reported_settings_give_the_reported_loss(pipes):
+    space = {"n_estimators": (10, 30), "max_features": (1, 8)}
+    hybrid = gf.estimator("WOA-RF", "classification", 0, population=6, iterations=9, cv=3, space=space).fit(
+        pipes.X, pipes.target
+    )
+    assert hybrid.search_.nfev == 60 and all(type(value) is int for value in hybrid.best_params_.values())
+    refit = Scorer(FAMILIES["rf"], pipes.sample, FAMILIES["rf"].defaults, 3, "squared", derive_seed(0))
+    assert refit.loss(hybrid.best_params_) == approx(hybrid.search_.fun)
+
+
+def test_both_ends_of_every_axis_are_reachable():
+    ends = np.array([0, 0.5, 1.0])
+    assert Axis("n_neighbors", (1, 3)).decode(ends) == [1, 2, 3]
+    assert Axis("C", (1, 100)).decode(ends) == [1, 10, 100]
+    assert Axis("weights", ["uniform", "distance"]).decode(ends) == ["uniform", "distance", "distance"]
+
+
+def test_every_hybrid_fits(mixes):
+    sample = gf.read(mixes).sample.take(np.arange(36))
+    for name, recipe in RECIPES.items():
+        if recipe.optimiser:
+            fit = recipe.using(
+                {"population": 2, "iterations": 1, "cv": 2, **({"epochs": 5} if "bp" in name else {})}
+            ).fit(sample, 0)
+            assert np.isfinite(fit.predictor.predict(sample.X)).all() and len(fit.search.history) == 2, name
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("woa-fr", {}, "Did you mean 'woa-rf'"),
+        ("pso-gp", {}, "Use 'gp' alone"),
+        ("rf", {"n_estimator": 3}, "'n_estimators'"),
+        ("rf", {"min_samples_leaf": 0}, "whole number"),
+    ],
+)
+def test_wrong_names_and_settings(name, settings, message):
+    with pytest.raises(gf.InputError, match=message):
+        find_recipe(name, settings)
+
+
+@pytest.fixture
+def smooth():
+    X, y = make_friedman1(260, 5, noise=0.5, random_state=0)
+    return standardise(Sample(X, y, np.arange(260) // 2, (0,) * 5))[1]
+
+
+def test_the_process_gradient_matches_finite_differences(smooth, monkeypatch):
+    from scipy.optimize import approx_fprime
+
+    checked = []
+
+    def compare(objective, start, **options):
+        checked.append(
+            objective(start + 0.3)[1]
+            == approx(approx_fprime(start + 0.3, lambda x: objective(x)[0], 1e-6), rel=1e-3, abs=1e-3)
+        )
+
+    monkeypatch.setattr(process, "minimize", compare)
+    process.tune_process(smooth.take(np.arange(60)), 0)
+    assert checked == [True]
+
+
+def test_the_process_mean_is_the_textbook_one_and_the_sparse_one_is_close(smooth, monkeypatch):
+    training, new = replace(smooth.take(np.arange(200)), groups=np.arange(200)), smooth.X[200:]
+    tuned = process.tune_process(training, 0)
+    covariance = tuned.covariance(training.X, training.X) + tuned.noise * np.eye(200)
+    textbook = tuned.covariance(new, training.X) @ np.linalg.solve(covariance, tuned.scale.apply(training.targets))
+    assert tuned.mean(training, 0).predict(new) == approx(textbook, abs=1e-7)
+    monkeypatch.setattr(process, "EXACT_ROWS", 100)
+    monkeypatch.setattr(process, "INDUCING_ROWS", 150)
+    assert tuned.mean(training, 0).predict(new) == approx(textbook, abs=0.15)

@@ -1,0 +1,252 @@
+import datetime
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from conftest import codes
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.io import savemat
+
+import groundfit as gf
+from groundfit.schema import name_columns
+from groundfit.tables import grid
+
+HEADER = "Cement (kg/m3),Ratio,Age (d),UCS (MPa)"
+ROWS = [
+    [210, 0.25, 7, 1.5],
+    [260, 0.2, 28, 2.75],
+    [1310, 0.125, 7, 2.25],
+    [180, 0.1, 14, 0.5],
+    [330, 0.25, 28, 4.1],
+    [295, 0.2, 3, 1.2],
+]
+BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+CLEAN = f"{HEADER}\n{BODY}"
+LINES = BODY.splitlines(True)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8", name="tests.csv"):
+        (tmp_path / name).write_bytes(text.encode(encoding) if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save
+
+
+def values(data):
+    return np.column_stack([data.X, data.y]).tolist()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "titles": f"Laboratory report 2024\nOperator:,Li\nBatch,12\n\n{CLEAN}",
+    "padded title": f"Results of 2024,,,\n{CLEAN}",
+    "units row": f"Cement,Ratio,Age,UCS\nkg/m3,-,d,MPa\n{BODY}",
+    "group row": f"Mix,,Test,\n{CLEAN}",
+    "group row with a tall header": f"Mix,,Age (d),UCS (MPa)\nCement (kg/m3),Ratio,,\n{BODY}",
+    "empty rows and columns": "".join(f",{line},,\n\n" for line in CLEAN.splitlines()),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "thousands": CLEAN.replace("1310", '"1,310"'),
+    "European thousands": CLEAN.replace(",", ";").replace(".", ",").replace("1310", "1.310"),
+    "full-width digits": HEADER + "\n" + BODY.translate(str.maketrans("0123456789.", "０１２３４５６７８９．")),
+    "ratios": CLEAN.replace("0.25", "1:4").replace("0.125", "1：8"),
+    "units in cells": CLEAN.replace(",28,", ",28d,").replace(",7,", ",168 h,").replace("2.75", "2750 kPa"),
+    "repeated header": f"{HEADER}\n{''.join(LINES[:3])}{HEADER}\n{''.join(LINES[3:])}",
+    "labelled summary": f"{CLEAN}Mean,0.19,14.5,2.05\nMax,0.25,28,4.1\n",
+    "unlabelled summary": f"{CLEAN}\n180,0.1,3,0.5\n430.83,0.1875,14.5,2.05\n",
+    "mean with no gap": f"{CLEAN}430.83,0.1875,14.5,2.05\n",
+    "footnote": f"{CLEAN}\nNote: cured at 20 C\n",
+    "serials and names": "No.,Specimen,"
+    + HEADER
+    + ",Remarks\n"
+    + "".join(f"{i},S-{i},{line.strip()},ok\n" for i, line in enumerate(LINES, 1)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_table(form, saved):
+    data = gf.read(saved(FORMS[form]))
+    assert np.array(values(data)) == approx(np.array(ROWS))
+    assert data.schema.keys == ["cement", "ratio", "age"] and (data.schema.target.key, data.schema.target.unit) == (
+        "ucs",
+        "MPa",
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [("utf-8-sig", "水泥用量"), ("utf-16", "水泥用量"), ("gbk", "水泥用量"), ("cp1252", "Béton dosé")],
+)
+def test_encodings(encoding, header, saved):
+    assert gf.read(saved(CLEAN.replace("Cement", header), encoding)).schema.inputs[0].header == f"{header} (kg/m3)"
+
+
+def test_no_header_as_matlab_saves(saved, tmp_path):
+    np.savetxt(text := io.StringIO(), ROWS, "%16.7e", "")
+    savemat(tmp_path / "one.mat", {"res": np.array(ROWS)})
+    for path in (saved(BODY), saved(text.getvalue(), name="a.txt"), tmp_path / "one.mat"):
+        assert values(data := gf.read(path)) == ROWS and "no_header" in codes(data)
+    savemat(tmp_path / "two.mat", {"X": np.array(ROWS), "Y": np.ones((6, 1))})
+    with pytest.raises(gf.InputError, match="2 matrices"):
+        gf.read(tmp_path / "two.mat")
+
+
+def test_a_workbook_with_a_cover_merged_cells_errors_and_typed_ratios(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Project notes"])
+    sheet = book.create_sheet("Data")
+    for row in (
+        ["Strength tests"],
+        ["Tailings", "Mix", None, "UCS (MPa)"],
+        [None, "Cement", "C/T ratio"],
+        ["A", 200, datetime.time(1, 4), 1.5],
+        [None, 250, "1:8", 2.5],
+        ["B", "#DIV/0!", 0.2, 3.5],
+        [None, 300, 0.1, 4.5],
+    ):
+        sheet.append(row)
+    for cells in ("A1:D1", "A2:A3", "B2:C2", "D2:D3", "A4:A5", "A6:A7"):
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "lab.xlsx")
+    data = gf.read(tmp_path / "lab.xlsx")
+    assert data.inputs.fillna(0).to_dict("list") == {
+        "tailings": list("AABB"),
+        "cement": [200, 250, 0, 300],
+        "c_t_ratio": [0.25, 0.125, 0.2, 0.1],
+    }
+    assert data.rows.tolist() == [4, 5, 6, 7]
+    with pytest.raises(gf.InputError, match="no sheet 'Dta'"):
+        gf.read(tmp_path / "lab.xlsx", sheet="Dta")
+
+
+def test_ods_and_data_frames(tmp_path):
+    frame = pd.DataFrame(ROWS, columns=HEADER.split(","))
+    frame.to_excel(tmp_path / "t.ods", index=False)
+    assert (
+        values(gf.read(tmp_path / "t.ods")) == values(gf.read(frame)) == values(gf.read(frame.convert_dtypes())) == ROWS
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows"),
+        (CLEAN.replace("2.75", "2,75"), "row 3 has 5 cells"),
+        ('a,y\n"1,234",5\n"2,345",7\n', "could be 1.234 or 1234"),
+        (CLEAN.replace("0.2,28", "20%,28"), "has no unit"),
+        (f"{CLEAN}\nWater,Sand,Days,Slump\n{BODY}", "second table"),
+        (CLEAN.replace("260", '"260'), "quotes"),
+        (b"PK\x03\x04 broken", "damaged"),
+    ],
+)
+def test_ambiguous_or_broken_files_name_the_cause(text, message, saved):
+    with pytest.raises(gf.InputError, match=f"tests.csv.*{message}"):
+        gf.read(saved(text))
+
+
+def test_unreadable_cells_and_dropped_rows_are_located(saved):
+    data = gf.read(saved(CLEAN.replace("260", "26O").replace("4.1", "broke")))
+    assert {(f.code, f.column): f.rows for f in data.findings if f.rows} == {
+        ("unreadable", "cement"): (3,),
+        ("missing_inputs", "cement"): (3,),
+        ("unreadable", "ucs"): (6,),
+        ("missing_target", "ucs"): (6,),
+    }
+
+
+def test_the_centre_point_of_a_programme_is_no_summary_row(saved):
+    assert len(gf.read(saved("a,b,y\n1,1,4\n1,3,5\n3,1,7\n3,3,8\n2,1,5\n2,3,7\n2,2,6\n"), task="regression")) == 7
+
+
+def test_labels_and_tasks():
+    table = pd.DataFrame(
+        {"x": np.arange(12) * 1.5, "state": ["Stable", "stable ", "Stable", "None"] * 3, "grade": [1, 2, 3] * 4}
+    )
+    assert gf.read(table, "state").schema.target.levels == ("None", "Stable")
+    assert gf.read(table).target.tolist() == [1, 2, 3] * 4 and gf.read(table).task == "classification"
+    assert gf.read(table, task="regression").task == gf.read(table.assign(grade=table.grade * 50)).task == "regression"
+    assert gf.read(table, "x", category="grade").schema.inputs[1].levels == (1, 2, 3)
+
+
+def test_keys():
+    headers = ["UCS (MPa)", "curing_days", "ucs", "", "龄期（d）", "𝝋(°)", "Charge (kg/delay)", "28"]
+    assert [(c.key, c.unit) for c in name_columns(headers)] == [
+        ("ucs", "MPa"),
+        ("curing_days", "d"),
+        ("ucs_2", ""),
+        ("column_4", ""),
+        ("龄期", "d"),
+        ("φ", "°"),
+        ("charge_kg_delay", ""),
+        ("column_28", ""),
+    ]
+
+
+def test_what_an_engineer_would_notice(pipes, mixes):
+    assert [(f.column, f.rows) for f in pipes.findings if f.warning] == [("particle_size_mm", (26,))]
+    assert not [f for f in gf.read(mixes).findings if f.warning]
+    table = pd.concat([mixes, mixes.head(1).assign(**{"UCS (MPa)": 9.0})], ignore_index=True)
+    table.insert(0, "load", table["UCS (MPa)"].clip(upper=8) * 1.96)
+    table.insert(0, "d10", np.resize([0.005, 0.008, 0.012, 0.02, 6.1, 14.0], 91))
+    table.insert(0, "temperature", 20)
+    assert {("leak", "load"), ("mixed_units", "d10"), ("constant", "temperature")} <= {
+        (f.code, f.column) for f in gf.read(table).findings
+    }
+    assert [f.rows for f in gf.read(table, ignore="load").findings if f.code == "conflict"] == [(1, 91)]
+
+
+def test_limits_are_refused_before_any_work(saved, tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "far.xlsx")
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", bytes(3 * 2**20))
+    monkeypatch.setattr(grid, "UNPACKED_MEGABYTES", 2)
+    for path in (
+        tmp_path / "far.xlsx",
+        tmp_path / "bomb.xlsx",
+        saved("1," * 1500),
+        saved("1\n" * 1_200_000, name="long.csv"),
+    ):
+        with pytest.raises(gf.InputError, match="limit"):
+            gf.read(path)
+
+
+@given(
+    st.lists(st.lists(st.floats(-1e9, 1e9).map(lambda x: round(x, 2)), min_size=3, max_size=3), min_size=1, max_size=5),
+    st.sampled_from([",.", ";,", "\t,", ";."]),
+)
+def test_numbers_survive_any_separator(tmp_path_factory, rows, marks):
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    path.write_text(
+        "\n".join(
+            [marks[0].join("aby"), *(marks[0].join(f"{x:.2f}".replace(".", marks[1]) for x in row) for row in rows)]
+        )
+    )
+    rows = [row for row in rows if not set(row) & {-999, -9999, -99999, -999.25}]
+    assert not rows or values(gf.read(path, "y", task="regression")) == rows
+
+
+@given(
+    st.lists(
+        st.sampled_from([*',,,;\t\n\n\n"%:. -', "1", "2.5", "28d", "a", "mean", "1e999", "NA", "龄期"]), max_size=60
+    ).map("".join)
+)
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "any.csv").write_text(text, "utf-8")
+    try:
+        data = gf.read(path)
+    except gf.InputError as error:
+        assert "any.csv" in str(error)
+    else:
+        assert np.isfinite(data.y).all() and len(data.X) == len(data.rows) == len(data.groups)
