@@ -51,7 +51,10 @@ def test_no_group_crosses_any_split_at_any_depth(mixes, monkeypatch):
         assert not set(training.X[:, 2]) & set(held.X[:, 2])
     folds, sample = study.out_of_fold.folds, study.data.sample
     assert (folds.reshape(2, 30, 3) == folds[:, ::3, None]).all() and (folds[0] != folds[1]).any()
-    assert len(hold_out(sample, 0.3, 0)[1]) == 27 and (np.bincount(thin(sample, 60, 0).groups) % 3 == 0).all()
+    assert (
+        len(hold_out(sample, 0.3, 0)[1]) == 27
+        and (np.bincount(thin(gf.read(simulate_mixes(200)).sample, 300, 0).groups) % 3 == 0).all()
+    )
 
 
 def test_folds_are_balanced_and_stratified(pipes):

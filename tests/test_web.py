@@ -16,7 +16,7 @@ from pytest import approx
 
 import groundfit as gf
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="module")

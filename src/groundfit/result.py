@@ -54,7 +54,9 @@ class Answer(Result):
     @property
     def table(self) -> Any:
         """The main table."""
-        return next(iter(self.frames.values()))
+        import pandas as pd
+
+        return next(iter(self.frames.values()), pd.DataFrame())
 
     def summary(self) -> list[str]:
         return list(self.lines)

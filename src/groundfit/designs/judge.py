@@ -60,7 +60,7 @@ class Judge:
             stray = (
                 stray
                 + (placed.outside * (np.abs(beyond) + 1e-6)).sum(axis=1)
-                + placed.far * (placed.distance - domain.reach)
+                + np.maximum(placed.distance - domain.reach, 0)
             )
             if isinstance(model.calibration, Intervals) and self.level:
                 bounds = model.calibration.one_sided(estimate, placed.distance, self.level)

@@ -1,7 +1,7 @@
 """Every recipe as a scikit-learn estimator."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from groundfit.errors import unknown
-from groundfit.estimators.recipes import find_recipe
+from groundfit.estimators.recipes import RECIPES, find_recipe
 from groundfit.estimators.settings import CHECKS
 from groundfit.sample import Array, Sample, derive_seed
 from groundfit.tables.cells import holds_numbers
@@ -18,44 +18,44 @@ from groundfit.tables.match import match
 from groundfit.tables.table import open_table
 from groundfit.workers import one_thread
 
-DEFAULT = "default"  # None cannot mark a default: for max_depth and max_features it is a value
 
-
-@dataclass(eq=False, repr=False)
 class _Estimator(BaseEstimator):
-    model: str = "auto"
-    random_state: Any = None
-    n_estimators: Any = DEFAULT
-    max_features: Any = DEFAULT
-    min_samples_leaf: Any = DEFAULT
-    min_samples_split: Any = DEFAULT
-    max_depth: Any = DEFAULT
-    bootstrap: Any = DEFAULT
-    oob_score: Any = DEFAULT
-    learning_rate: Any = DEFAULT
-    subsample: Any = DEFAULT
-    n_neighbors: Any = DEFAULT
-    weights: Any = DEFAULT
-    C: Any = DEFAULT
-    gamma: Any = DEFAULT
-    epsilon: Any = DEFAULT
-    alpha: Any = DEFAULT
-    hidden: Any = DEFAULT
-    trainer: Any = DEFAULT
-    epochs: Any = DEFAULT
-    goal: Any = DEFAULT
-    validation_fraction: Any = DEFAULT
-    population: Any = DEFAULT
-    iterations: Any = DEFAULT
-    cv: Any = DEFAULT
-    space: Any = DEFAULT
-    search: Any = DEFAULT
-    scoring: Any = DEFAULT
+    """Its parameters are those of its recipe, so they live in one mapping and not in the signature."""
+
+    def __init__(self, model: str = "auto", random_state: Any = None, **settings: Any) -> None:
+        self.model, self.random_state, self._given = model, random_state, settings
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        recipe = RECIPES.get(str(self.model))
+        # A hybrid lists none of its family's defaults: in a clone they would count as given, and end the search.
+        searched = recipe.family.defaults if recipe and recipe.optimiser else {}
+        defaults = {name: value for name, value in (recipe.settings if recipe else {}).items() if name not in searched}
+        return {"model": self.model, "random_state": self.random_state, **defaults, **self._given}
+
+    def set_params(self, **params: Any) -> Self:
+        for name in ("model", "random_state"):
+            setattr(self, name, params.pop(name, getattr(self, name)))
+        self._given = self._given | params
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name in CHECKS and name in (params := self.get_params()):
+            return params[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in CHECKS:
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        settings = "".join(f", {name}={value!r}" for name, value in self._given.items())
+        return f"{type(self).__name__}({self.model!r}, random_state={self.random_state!r}{settings})"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
-        (tags.classifier_tags or tags.regressor_tags).poor_score = self.model == "baseline"
         return tags
 
     def _matrix(self, X: Any, fitting: bool) -> Array:
@@ -91,8 +91,7 @@ class _Estimator(BaseEstimator):
         return open_table(frame.set_axis([f"x{j}" for j in range(frame.shape[1])], axis=1).infer_objects())
 
     def _fit(self, X: Any, y: Array, groups: Any, classes: int = 0, ordered: bool = False) -> Self:
-        given = {k: v for k, v in vars(self).items() if k in CHECKS and not (isinstance(v, str) and v == DEFAULT)}
-        recipe, X = find_recipe(self.model, given), self._matrix(X, True)
+        recipe, X = find_recipe(self.model, self._given), self._matrix(X, True)
         groups = np.arange(len(y)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         if not len(X) == len(y) == len(groups):
             check_consistent_length(X, y, groups)
@@ -123,7 +122,16 @@ def _target(y: Any, dtype: Any) -> Array:
     return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
 
 
-class Regressor(RegressorMixin, _Estimator):
+class _Modest:
+    """Comes before scikit-learn's mixins, which set the tags that it amends."""
+
+    def __sklearn_tags__(self: Any) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        (tags.classifier_tags or tags.regressor_tags).poor_score = self.model == "baseline"
+        return tags
+
+
+class Regressor(_Modest, RegressorMixin, _Estimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         return self._fit(X, _target(y, np.float64), groups)
 
@@ -131,7 +139,7 @@ class Regressor(RegressorMixin, _Estimator):
         return self._predict(X)[:, 0]
 
 
-class Classifier(ClassifierMixin, _Estimator):
+class Classifier(_Modest, ClassifierMixin, _Estimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         y = _target(y, None)
         if y.dtype.kind != "i":

@@ -106,7 +106,7 @@ def sobol(function: Function, sample: Sample, rng: np.random.Generator) -> tuple
 
     width, runs = len(sample.levels), []
     for _ in range(8):  # independent scrambles give honest errors for quasi-random points
-        indices = sobol_indices(func=evaluate, n=512, dists=[uniform()] * width, rng=rng)
+        indices = sobol_indices(func=evaluate, n=1024, dists=[uniform()] * width, rng=rng)
         runs.append(
             [shares(variances[0]) @ np.reshape(i, (-1, width)) for i in (indices.total_order, indices.first_order)]
         )

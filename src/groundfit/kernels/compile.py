@@ -13,7 +13,7 @@ def _announce_compiling() -> None:
 
     class Notice(event.Listener):
         def on_start(self, started: Any) -> None:
-            if started.data["dispatcher"].py_func.__module__.startswith("groundfit"):
+            if str(started.data["dispatcher"].py_func.__module__).startswith("groundfit"):
                 _say_once()
 
         def on_end(self, ended: Any) -> None:

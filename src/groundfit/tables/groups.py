@@ -47,13 +47,30 @@ def _twins(cases: Array, categorical: Array, tolerance: float) -> Array | None:
     return pairs[(np.abs(a - b) <= allowed).all(axis=1)]
 
 
+def _fill_from_namesakes(X: Array) -> Array:
+    """A row with a gap takes the values of the one complete case that it otherwise equals."""
+    gaps = np.isnan(X)
+    if not gaps.any():
+        return X
+    X, complete = X.copy(), np.unique(X[~gaps.any(axis=1)], axis=0)
+    patterns, times = np.unique(gaps[gaps.any(axis=1)], axis=0, return_counts=True)
+    for pattern in patterns[np.argsort(-times)[:50]]:
+        if len(complete) and pattern.mean() <= 0.5:
+            rows = np.flatnonzero((gaps == pattern).all(axis=1))
+            known, sought = np.split(equal_rows(np.vstack([complete, X[rows]])[:, ~pattern]), [len(complete)])
+            owner, single = np.zeros(len(known) + len(sought), int), np.bincount(known, minlength=len(known) + len(sought))[sought] == 1
+            owner[known] = np.arange(len(known))
+            X[rows[single]] = complete[owner[sought[single]]]
+    return X
+
+
 def same_case(X: Array, categorical: Array) -> Array:
     """Join replicates, and cases recorded twice with other rounding.
 
     In a dense table, rows lie close by chance. So a tolerance is used only if it joins far fewer rows once each
-    column is shuffled, and makes no long chain.
+    column is shuffled, if widening it adds few pairs (chance pairs would multiply), and if it makes no long chain.
     """
-    replicate = equal_rows(X)
+    replicate = equal_rows(X := _fill_from_namesakes(X))
     cases = X[np.unique(replicate, return_index=True)[1]]
     if len(cases) < 3:
         return replicate
@@ -65,9 +82,11 @@ def same_case(X: Array, categorical: Array) -> Array:
             continue
         if not len(pairs):
             break
-        by_chance = _twins(shuffled, categorical, tolerance)
+        by_chance, wider = _twins(shuffled, categorical, tolerance), _twins(cases, categorical, 2.5 * tolerance)
+        if by_chance is None or wider is None:
+            continue
         joined = _connect(len(cases), *pairs.T)
         chained = np.bincount(joined).max() > max(6, min(len(cases) / 20, 30))
-        if by_chance is not None and len(by_chance) <= len(pairs) / 4 and not chained:
+        if len(by_chance) <= len(pairs) / 4 and len(wider) < 2.2 * len(pairs) and not chained:
             return joined[replicate]
     return replicate

@@ -96,14 +96,22 @@ def _is_units(cells: list[str]) -> bool:
     return sum(bool(units.recognise(cell.strip("()[]（）"))) for cell in filled) > len(filled) / 2
 
 
+def _spans(upper: list[str], lower: list[str]) -> bool:
+    """Whether a name in the upper row stands over several in the lower, as 'Mix' does over 'Cement' and 'Water'."""
+    return not _is_units(lower) and any(
+        upper[j] and upper[j + 1] in ("", upper[j]) and "" != lower[j] != lower[j + 1] != ""
+        for j in range(len(upper) - 1)
+    )
+
+
 def _join_header(sheet: _Sheet, block: list[int]) -> list[str]:
     if not block:
         return [""] * sheet.width
     named = [i for i in block if i == block[0] or not _is_units(sheet.text(i))]
     # Notes such as 'Operator:' can be as wide as a narrow table's header.
     main = max(named, key=lambda i: (sheet.distinct(i) - 2 * sum(c.endswith(":") for c in sheet.text(i)), -i))
-    if main != block[-1] and _is_units(sheet.text(main)) and sheet.distinct(main) < 2:
-        main = block[-1]
+    while main != block[-1] and _spans(sheet.text(main), sheet.text(below := block[block.index(main) + 1])):
+        main = below
     headers = sheet.text(main)
     for i in block[block.index(main) + 1 :]:
         if sheet.distinct(i) < 2 and sheet.text(i)[0] and not _is_units(sheet.text(i)):
@@ -147,11 +155,13 @@ def _statistic_rows(sheet: _Sheet, body: list[int]) -> list[int]:
         if not sizes:
             return []
     for size in sizes:
-        known = ~np.isnan(values[-size:])
-        novel = np.array([~np.isin(values[-size:, j], values[:-size, j]) for j in range(values.shape[1])]).T
-        set_apart = body[-size] > body[-size - 1] + 1
-        # Without a blank row above it, a corner or the centre of a test programme looks the same.
-        if known.any(axis=1).all() and (set_apart or ((novel & known).sum(axis=1) > max(1, len(screen) / 2)).any()):
+        above, claims = values[:-size], values[-size:]
+        known = ~np.isnan(claims)
+        novel = known & np.array([~np.isin(claim, column) for claim, column in zip(claims.T, above.T)]).T
+        finer = (claims % 1 > 0) & ~(above % 1 > 0).any(axis=0)
+        # Without a blank row above it, a corner or the centre of a test programme looks much the same.
+        computed = (novel.sum(axis=1) > max(2, len(screen) / 2)) | ((novel.sum(axis=1) > 1) & finer.any(axis=1))
+        if known.any(axis=1).all() and (body[-size] > body[-size - 1] + 1 or computed.any()):
             return body[-size:]
     return []
 

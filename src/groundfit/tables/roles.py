@@ -36,7 +36,7 @@ def why_no_input(column: Column, cells: Sequence[Any], values: Array, categories
         clock = re.compile(r"\d{1,2}[.:]\d\d(:\d\d)? ?([ap]m)?|\d{1,4}([-./])\w{1,3}\3\d{2,4}([ T].*)?", re.I)
         if sum(bool(clock.fullmatch(str(cell).strip())) for cell in cells[:200]) > min(len(known), 200) / 2:
             return "holds dates or times of day"
-        if categories > max(len(known) / 2, 6):
+        if categories > max(len(known) / 2, 6) or categories == len(known) > 3:
             return "holds names, nearly all different"
         return None
     steps = np.diff(known)

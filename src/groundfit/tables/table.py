@@ -60,7 +60,7 @@ class Table:
             read.values[negative] = np.nan
         findings = []
         for code, positions, what in (
-            ("unreadable", read.unreadable, "cannot be read as a number and taken as empty"),
+            ("unreadable", read.unreadable, "taken as empty, being no readable number"),
             ("no_value_code", sentinels, "taken as a code for no value"),
             ("nil", read.nil, "read as 0"),
             ("converted", read.converted, f"converted to {read.unit}"),

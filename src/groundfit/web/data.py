@@ -41,7 +41,7 @@ def page() -> Any:
         ui.input_text("encoding", "Text encoding", placeholder="Automatic", update_on="blur"),
     ]
     form = [
-        ui.input_file("file", "Drop in a table of tests", placeholder="xlsx, xls, ods, CSV or mat"),
+        ui.input_file("file", "Drop in a table of tests", placeholder="Workbook or CSV"),
         ui.input_select("example", "Or try an example", EXAMPLES),
         ui.panel_conditional("input.example || output.loaded === 'yes'", ui.h2("Corrections"), *corrections),
         ui.div(ui.output_text("loaded"), hidden=""),

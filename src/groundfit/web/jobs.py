@@ -58,9 +58,9 @@ def _fields(command: Callable[..., None]) -> list[Field]:
 
 def _control(field: Field) -> Any:
     required = field.default is inspect.Parameter.empty
-    label = ui.span(field.label, " *" * required, ui.span(f" {field.help}", class_="gf-note"))
+    label = field.label + " *" * required
     if field.kind is Path:
-        return ui.input_file(field.name, label, placeholder="The model in use" if required else "Optional")
+        return ui.input_file(field.name, label, placeholder="The one in use" if required else "Optional")
     if field.kind is bool:
         return ui.input_checkbox(field.name, label)
     if field.kind is float:
@@ -72,7 +72,7 @@ def _control(field: Field) -> Any:
 def _job_page(command: Callable[..., None]) -> Any:
     fields = sorted(_fields(command), key=lambda field: field.kind is Path and field.default is None)
     return parts.two_columns(
-        [ui.div(*map(_control, fields), class_="gf-pairs"), parts.runner("run", "Calculate")],
+        [ui.div(*(ui.div(_control(field), ui.div(field.help, class_="gf-note")) for field in fields), class_="gf-pairs"), parts.runner("run", "Calculate")],
         parts.report_view("report"),
         wide=True,
     )

@@ -68,7 +68,7 @@ async def blame(session: Any, message: str, hints: Hints, fallback: str) -> None
         (found.start(), -len(word), field)
         for field, words in hints.items()
         for word in words
-        if (found := re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", message, re.I))
+        if (found := re.search(rf"(?<![\w-]){re.escape(word)}(?!(?<=\w)[\w-])", message, re.I))
     ]
     field = min(named)[2] if named else fallback
     await session.send_custom_message(
@@ -160,7 +160,10 @@ def last_answer(finished: reactive.Value[Command | None]) -> Command:
 
 
 def serve_download(name: str, session: Any, path: Callable[[], Any]) -> None:
-    session.output(id=name)(render.download_button(filename=lambda: path().name)(lambda: str(path())))
+    @session.output(id=name)
+    @render.download_button(filename=lambda: path().name)
+    def _file() -> str:
+        return str(path())
 
 
 def download(name: str, label: str) -> Any:

@@ -51,7 +51,7 @@ def pareto(design: Design, chosen: int = 0) -> Chart:
         label="Choice",
     )
     ax.set(xlabel=label(x), ylabel=label(y))
-    legend_below(figure, 4)
+    ax.legend()
     return figure
 
 
