@@ -16,7 +16,10 @@ def test_ages_of_one_mix_stay_together_by_header_or_by_values(mixes):
 
 
 def test_a_gap_does_not_part_a_row_from_its_mix(mixes):
-    assert gf.read(mixes.assign(water=mixes.water.mask(mixes.index == 4))).groups.tolist() == gf.read(mixes).groups.tolist()
+    assert (
+        gf.read(mixes.assign(water=mixes.water.mask(mixes.index == 4))).groups.tolist()
+        == gf.read(mixes).groups.tolist()
+    )
 
 
 def test_a_named_group_merges_with_the_found_ones(mixes):

@@ -170,7 +170,7 @@ def test_the_centre_point_of_a_programme_is_no_summary_row(saved):
 
 def test_labels_and_tasks():
     table = pd.DataFrame(
-        {"x": np.arange(12) * 1.5, "state": ["Stable", "stable ", "Stable", "None"] * 3, "grade": [1, 2, 3] * 4}
+        {"x": np.arange(12) * 1.5, "state": ["Stable", "stable. ", "Stable", "None"] * 3, "grade": [1, 2, 3] * 4}
     )
     assert gf.read(table, "state").schema.target.levels == ("None", "Stable")
     assert gf.read(table).target.tolist() == [1, 2, 3] * 4 and gf.read(table).task == "classification"

@@ -49,5 +49,6 @@ def require_number(
     }
     if not math.isfinite(number) or False in rules.values():
         span = " and ".join(rule for rule, met in rules.items() if met is not None)
-        raise InputError(f"{name} must be a number {span}".rstrip() + f", not {value}.")
+        given = f"the text {value!r}" if isinstance(value, str) else value
+        raise InputError(f"{name} must be a number {span}".rstrip() + f", not {given}.")
     return number

@@ -37,7 +37,15 @@ def build_commands() -> Typer:
         Typer(help="Grout hole spacing, pressure, and jet-grout mixes.", **_PLAIN),
     )
     for command in (
-        *(modelling.demo, modelling.inspect, modelling.fit, modelling.compare, modelling.models, modelling.reproduce),
+        *(
+            modelling.demo,
+            modelling.examples,
+            modelling.inspect,
+            modelling.fit,
+            modelling.compare,
+            modelling.models,
+            modelling.reproduce,
+        ),
         *(using.predict, using.explain, using.export, using.design, using.suggest, using.plan),
         *(jobs.slope, jobs.backfill, jobs.pipeline),
     ):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 PROGRESS_VARIABLE = "GROUNDFIT_PROGRESS"  # when set, progress is printed as lines that a program can read
-_MOST_ROWS = 30
+_MOST_ROWS = 40
 
 
 def tell(message: str) -> None:

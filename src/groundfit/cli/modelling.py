@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import groundfit as gf
 from groundfit.cli import console
-from groundfit.cli.options import Cores, Data, Folder, Json, Reading, Validating, values
+from groundfit.cli.options import Cores, Data, Folder, Force, Json, Reading, Validating, values
 
 Set = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A model's setting, such as n_estimators=500.")
@@ -22,6 +22,26 @@ def demo(*, running: Cores, folder: Folder) -> None:
     fit(
         BUNDLED / "concrete.csv", reading=Reading(target="strength"), running=Validating(**vars(running)), folder=folder
     )
+
+
+def examples(
+    folder: Annotated[Path, Argument(help="Where to put them.")] = Path(), force: Force = False, as_json: Json = False
+) -> None:
+    """Copy out the example tables. Those named simulated_* were never measured."""
+    from groundfit.files import BUNDLED, write_atomically
+    from groundfit.papers import simulated
+    from groundfit.report.sheets import check_free, to_csv
+
+    contents = {path.name: path.read_bytes() for path in sorted(BUNDLED.glob("*.csv"))}
+    for make in (simulated.slurry, simulated.jet_grout, simulated.slope, simulated.backfill):
+        contents[f"simulated_{make.__name__}.csv"] = to_csv(make()).encode()
+    for name in contents:
+        check_free(folder / name, force)
+    for name, content in contents.items():
+        write_atomically(folder / name, content)
+    console.tell(f"Wrote {len(contents)} tables to {folder}: {', '.join(contents)}.")
+    if as_json:
+        console.print_json({"files": [folder / name for name in contents]})
 
 
 def inspect(data: Data, as_json: Json = False, *, reading: Reading) -> None:

@@ -54,7 +54,9 @@ def read_form(form: type[Form], source: Any) -> tuple[Form, str]:
     name = str(source) if is_file else "the problem"
     try:
         content = (
-            tomllib.loads(decode(read_bytes(source, 1), source).replace("\r\n", "\n").replace("\r", "\n"))
+            tomllib.loads(
+                decode(read_bytes(source, 1), source).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+            )
             if is_file
             else source
         )

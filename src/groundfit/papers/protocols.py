@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from groundfit.estimators.family import Settings
 from groundfit.files import BUNDLED
 from groundfit.papers import simulated
@@ -103,7 +101,7 @@ PROTOCOLS = {
             "svm": {"mcc": 0.6732},
         },
         "impurity",
-        lambda: pd.read_csv(BUNDLED / "pipeline_risk.csv"),
+        lambda: BUNDLED / "pipeline_risk.csv",
         "printed",
         100,
         "classification",

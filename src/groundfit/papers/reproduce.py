@@ -115,9 +115,7 @@ def reproduce(
     protocol, running, seed = PROTOCOLS[paper], Running(jobs, progress, scheduler), require_whole("seed", seed, 0)
     origin = protocol.origin if data is None else "yours"
     if data is None:
-        table = protocol.table()
-        data = read(table, table.columns[-1], task=protocol.task)
-        data = replace(data, name=f"the {origin} {paper} table")
+        data = replace(read(protocol.table(), task=protocol.task), name=f"the {origin} {paper} table")
     data = data if isinstance(data, Dataset) else read(data, task=protocol.task)
     with naming(data.name):
         if data.task != protocol.task:
@@ -170,7 +168,7 @@ def reproduce(
 
     fits = {name: fit for name in protocol.models if (fit := by_model[name][0][2])}
     run = Run(as_published, recipes, fits, *hold_out(sample, protocol.test_share, seeds[0]), seeds[0], Running(jobs))
-    findings = list(data.findings)
+    findings = [finding for finding in data.findings if origin == "yours" or finding.code != "target_guess"]
     with one_thread():
         drivers = _importance(protocol, run)
         try:

@@ -32,7 +32,13 @@ def _model(recipe: Recipe, data: Dataset) -> str:
             settings["space"] = search_space(recipe.family, data.sample, recipe.settings, frozenset(recipe.given))
             unused += settings["space"]
         settings = {name: value for name, value in settings.items() if name not in unused}
-    listed = ", ".join(f"{name} = {value}" for name, value in settings.items())
+    idle = {"oob_score", *(["alpha", "epsilon"] if data.sample.classes else ["C"] * (recipe.family_name == "linear"))}
+    if recipe.family_name == "bp":
+        idle |= {
+            *["learning_rate"] * (settings["trainer"] != "momentum"),
+            *["cv"] * ("hidden" in settings and "space" not in settings),
+        }
+    listed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in idle)
     return f"{recipe.name} is {recipe.title}{f' [{listed}]' * bool(listed)}."
 
 

@@ -45,7 +45,7 @@ def _other_unit(values: Array) -> tuple[Array, int] | None:
     split = gaps.argmax() + 1
     lower, upper = distinct[:split], distinct[split:]
     high, low = values >= upper[0], (values > 0) & (values < upper[0])
-    if gaps.max() < max(5, 1.5 * np.sort(gaps)[-2]) or min(high.sum(), low.sum()) < 2:
+    if gaps.max() < max(5, 1.5 * np.sort(gaps)[-2]) or high.sum() < 2 or low.sum() < 3:
         return None
     apart = np.median(upper) / np.median(lower)
     factor = min((100, 1000, 10**6), key=lambda f: abs(np.log(apart / f)))
@@ -85,7 +85,14 @@ def _about_input(column: Column, values: Array, y: Array, rows: Array, schema: S
         at = tuple(rows[gaps].tolist())
         message = f"'{column.header}' has no value in {name_rows(at)} ({len(at)} in all). Each fold fills these in."
         yield Finding("missing_inputs", message, column.key, at, warning=bool(gaps.mean() > 0.1))
-    distinct = np.unique(values[~gaps])
+    distinct, times = np.unique(values[~gaps], return_counts=True)
+    if column.levels and np.median(times[times > 1].tolist() or [0]) >= 5 and len(lone := distinct[times == 1]):
+        at = tuple(rows[np.isin(values, lone)].tolist())
+        message = (
+            f"'{column.header}', {name_rows(at)}: {listing(map(column.show, lone), 4)} occurs only once. Check its "
+            "spelling."
+        )
+        yield Finding("lone_category", message, column.key, at)
     if len(distinct) == 1:
         message = f"'{column.header}' is always {column.show(distinct[0])}, so the model holds for that value only."
         yield Finding("constant", message, column.key)

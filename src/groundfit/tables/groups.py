@@ -58,7 +58,10 @@ def _fill_from_namesakes(X: Array) -> Array:
         if len(complete) and pattern.mean() <= 0.5:
             rows = np.flatnonzero((gaps == pattern).all(axis=1))
             known, sought = np.split(equal_rows(np.vstack([complete, X[rows]])[:, ~pattern]), [len(complete)])
-            owner, single = np.zeros(len(known) + len(sought), int), np.bincount(known, minlength=len(known) + len(sought))[sought] == 1
+            owner, single = (
+                np.zeros(len(known) + len(sought), int),
+                np.bincount(known, minlength=len(known) + len(sought))[sought] == 1,
+            )
             owner[known] = np.arange(len(known))
             X[rows[single]] = complete[owner[sought[single]]]
     return X

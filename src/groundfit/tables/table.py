@@ -90,7 +90,10 @@ class Table:
         levels = tuple(spellings[i].most_common(1)[0][0] if isinstance(i, str) else i for i in order)
         merged = [" = ".join(map(repr, spellings[i])) for i in order if isinstance(i, str) and len(spellings[i]) > 1]
         column = self.columns[position]
-        message = f"'{column.header}': labels that differ only in case are taken as one ({listing(merged, 4)})."
+        message = (
+            f"'{column.header}': labels that differ only in case or a full stop are taken as one "
+            f"({listing(merged, 4)})."
+        )
         findings = [Finding("merged_labels", message, column.key, warning=False)] if merged else []
         return np.array([code.get(identities.get(cell), np.nan) for cell in cells]), levels, findings  # type: ignore[arg-type]
 
@@ -117,7 +120,7 @@ def label_identity(cell: Any) -> Label | None:
     value = read.comma_value if np.isnan(read.value) else read.value
     if read.kind is Kind.NUMBER and not read.unit and not set(str(cell)) & set(":/") and np.isfinite(value):
         return int(value) if value.is_integer() else value
-    return None if read.kind is Kind.GAP else fold_label(tidy(cell))
+    return None if read.kind is Kind.GAP else fold_label(tidy(cell)).removesuffix(".")
 
 
 def _from_frame(frame: Any) -> Table:

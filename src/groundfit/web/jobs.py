@@ -72,7 +72,12 @@ def _control(field: Field) -> Any:
 def _job_page(command: Callable[..., None]) -> Any:
     fields = sorted(_fields(command), key=lambda field: field.kind is Path and field.default is None)
     return parts.two_columns(
-        [ui.div(*(ui.div(_control(field), ui.div(field.help, class_="gf-note")) for field in fields), class_="gf-pairs"), parts.runner("run", "Calculate")],
+        [
+            ui.div(
+                *(ui.div(_control(field), ui.div(field.help, class_="gf-note")) for field in fields), class_="gf-pairs"
+            ),
+            parts.runner("run", "Calculate"),
+        ],
         parts.report_view("report"),
         wide=True,
     )

@@ -56,7 +56,7 @@ def histograms(data: Dataset, keys: Any = None) -> Chart:
         known = values[~np.isnan(values)]
         if column.levels:
             ax.bar(range(len(column.levels)), np.bincount(known.astype(int), minlength=len(column.levels)), color=BLUE)
-            names = [label(level, 10, 1) for level in column.levels][: 12 * (len(column.levels) <= 12)]
+            names = [label(level, 14, 1) for level in column.levels][: 12 * (len(column.levels) <= 12)]
             ax.set_xticks(range(len(names)), names, rotation=90 if sum(map(len, names)) > 16 else 0)
         else:
             ax.stairs(*np.histogram(known, min(20, 5 + len(known) // 10)), fill=True, color=BLUE)
@@ -104,7 +104,7 @@ def correlations(data: Dataset, keys: Any = None) -> Chart:
         ax.text(
             j,
             i,
-            f"{r:.2f}",
+            f"{r:z.2f}",
             ha="center",
             va="center",
             fontsize=6.5,
@@ -161,7 +161,7 @@ def pairs(data: Dataset, keys: Any = None) -> Chart:
         ax.text(
             i + 0.5,
             j + 0.5,
-            f"{matrix[i, j]:.2f}",
+            f"{matrix[i, j]:z.2f}",
             ha="center",
             va="center",
             fontsize=7 + 4 * np.nan_to_num(abs(matrix[i, j])),

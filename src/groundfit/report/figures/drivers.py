@@ -71,7 +71,7 @@ def effects(model: Model, keys: Any) -> Chart:
                 **(line(k) | ({"linestyle": "", "marker": "o"} if column.levels else {})),
             )
         if column.levels:
-            ax.set_xticks(values[:15], [label(level, 12, 1) for level in column.levels[:15]], rotation=45, ha="right")
+            ax.set_xticks(values[:15], [label(level, 16, 1) for level in column.levels[:15]], rotation=45, ha="right")
         else:
             tested = np.unique(tests[(tests[:, j] >= values[0]) & (tests[:, j] <= values[-1]), j])
             tested = tested[some(len(tested), 150)]

@@ -146,6 +146,6 @@ def radar(
         ax.plot(angles, [*values, values.iloc[0]], label=name, linewidth=1, **(look(k) | line(k)))
     ax.set_xticks(angles[:-1], scaled.columns)
     ax.set(ylim=(-0.1, 1.05), yticks=[0, 0.5, 1], yticklabels=[], theta_offset=np.pi / 2)
-    ax.tick_params(axis="x", pad=6)
+    ax.tick_params(axis="x", pad=12, labelsize=7)
     legend_below(figure)
     return figure

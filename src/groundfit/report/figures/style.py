@@ -122,7 +122,10 @@ def label(text: object, width: int = 34, lines: int = 2) -> str:
     wide = any(unicodedata.east_asian_width(c) == "W" for c in plain)
     width = width * 2 // 3 if wide else width
     parts = textwrap.wrap(plain.replace("_", " ") if len(plain) > width else plain, width)
-    return "\n".join(parts[:lines]) + "…" * (len(parts) > lines)
+    if len(parts) > lines:  # long names often differ only at the end, so the middle gives way
+        rest, head = " ".join(parts[lines - 1 :]), width // 3 if lines == 1 else 0
+        parts[lines - 1 :] = [rest if len(rest) <= width else f"{rest[:head]}…{rest[head + 1 - width :]}"]
+    return "\n".join(parts)
 
 
 def look(index: int) -> dict[str, Any]:
