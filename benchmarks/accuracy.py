@@ -222,7 +222,7 @@ def aside():
 
 
 def protocols():
-    """The papers' protocols on real tables. Slurry trains on an orthogonal 25 of the factorial and tests on the rest."""
+    """The papers' protocols on real tables. Slurry trains on an orthogonal 25 of a factorial and tests on the rest."""
     soil = bench_table("soil_cement_factorial")[0]
     levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in soil.X.T])
     chosen = (levels[:, 0] + levels[:, 1]) % 5 == np.array([0, 1, 2, -1, 3, 4])[levels[:, 2]]

@@ -4,12 +4,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import simulate_mixes, strength
+from conftest import codes, simulate_mixes, strength
 from pymcdm.methods import TOPSIS
 from pymcdm.normalizations import vector_normalization
 from pytest import approx
 
 import groundfit as gf
+from groundfit.designs.derived import find_derived
 from groundfit.designs.ranking import topsis, weighted_sum_winners
 from groundfit.designs.search import undominated
 from groundfit.designs.solve import template
@@ -118,6 +119,48 @@ def test_a_derived_input_is_recomputed_and_never_varied(mixes):
     assert best.wc == approx(best.water / best.cement)
     with pytest.raises(gf.InputError, match="wc is always water/cement"):
         gf.design(model, PROBLEM | {"variables": PROBLEM["variables"] | {"wc": {}}})
+
+
+@pytest.mark.parametrize(
+    "formula", ["water/(cement + ash)", "100*(cement + ash)/(water + cement + ash)", "cement + ash"]
+)
+def test_formulas_are_found_wherever_the_column_stands(formula):
+    table = pd.DataFrame(
+        np.random.default_rng(0).uniform([150, 200, 20], [220, 400, 120], (40, 3)).round(),
+        columns=["water", "cement", "ash"],
+    )
+    table.insert(0 if "/" in formula else 3, "z", table.eval(formula).round(3))
+    model = gf.fit(table.assign(y=table.cement / table.water), "linear", jobs=1).model
+    assert find_derived(model) == {"z": formula}
+    with pytest.raises(gf.InputError, match="z is always"):
+        gf.design(
+            model,
+            {
+                "fixed": {**table.iloc[0], "z": table.z[1]},
+                "variables": {"k": {"min": 0, "max": 1}},
+                "minimize": {"c": "k"},
+            },
+        )
+
+
+def test_parting_inputs_that_always_move_together_is_pointed_out(study):
+    assert not find_derived(study.model) and "broken_pattern" not in codes(gf.design(study.model, PROBLEM))
+    assert "broken_pattern" in codes(gf.design(study.model, PROBLEM | {"constraints": ["ucs >= 2"]}))
+
+
+def test_a_band_in_one_limit_shares_its_risk_between_the_tails(study):
+    band, sides = (
+        gf.design(study.model, p).best
+        for p in (with_limits("abs(ucs - 3) <= 1"), with_limits("2 <= ucs <= 4", confidence=0.95))
+    )
+    assert band.cost == approx(sides.cost)
+
+
+@pytest.mark.parametrize("band", ["1.499 <= water/cement <= 1.501", "1.5 <= water/cement <= 1.5"])
+def test_narrow_bands_are_followed(band, study):
+    free = {"variables": {name: {} for name in ("water", "cement", "tailings")}}
+    exact, narrow = (gf.design(study.model, with_limits(limit, **free)).best for limit in ("water == 1.5*cement", band))
+    assert narrow.cost == approx(exact.cost, rel=2e-3)
 
 
 def test_an_infeasible_problem_names_the_limit_and_the_best_value(study):

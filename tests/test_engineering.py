@@ -186,6 +186,32 @@ def test_backfill_from_masses(study):
     )
 
 
+def test_a_second_binder_is_batched_priced_and_takes_room(mixes):
+    table = mixes.assign(slag=np.repeat([0, 20, 40] * 10, 3))
+    table["tailings"] -= table.slag * 2700 / 2900
+    model, given = (
+        gf.fit(gf.read(table, "ucs", keep="slag"), "gp", jobs=1, repeats=1).model,
+        {"safety_factor": 3, "age": 28, "fixed": {"slag": 20}},
+    )
+    with pytest.raises(gf.InputError, match="--price slag="):
+        gf.backfill.design_fill(model, STOPE, **given)
+    sheet = gf.backfill.design_fill(
+        model, STOPE, **given, prices={"slag": 0.03}, densities={"tailings": 2700, "slag": 2900}
+    ).table
+    assert sheet.kg_per_m3 @ (1 / np.array([1000, 2700, 3150, 2900])) == approx(1, abs=1e-3) and sheet.cost_per_m3[
+        3
+    ] == approx(0.6)
+
+
+def test_a_model_with_no_skill_is_said_to_have_none():
+    model = gf.fit(
+        simulated.slurry().assign(**{"Distance (cm)": np.random.default_rng(0).uniform(90, 99, 25)}), "knn", jobs=1
+    ).model
+    assert "no_skill" in codes(gf.grout.reach(model, 10, 0.4)) & codes(
+        gf.grout.spacing(model, model.tests([0]), scale=1)
+    )
+
+
 def test_backfill_from_ratios_guesses_nothing(mixes):
     solids = mixes.cement + mixes.tailings
     table = pd.DataFrame(

@@ -15,6 +15,7 @@ from scipy.io import savemat
 import groundfit as gf
 from groundfit.schema import name_columns
 from groundfit.tables import grid
+from groundfit.tables.table import open_table
 
 HEADER = "Cement (kg/m3),Ratio,Age (d),UCS (MPa)"
 ROWS = [
@@ -65,6 +66,11 @@ FORMS = {
     "unlabelled summary": f"{CLEAN}\n180,0.1,3,0.5\n430.83,0.1875,14.5,2.05\n",
     "mean with no gap": f"{CLEAN}430.83,0.1875,14.5,2.05\n",
     "footnote": f"{CLEAN}\nNote: cured at 20 C\n",
+    "notes with no colon": f"Project,Mine A,Client,ABC\n{CLEAN}",
+    "a unit on the group": f"Binder (kg/m3),Ratio,Test (d),Result (MPa)\nCement,,Age,UCS\n{BODY}".replace(
+        "Ratio,Test", ",Test"
+    ).replace("Cement,,", "Cement,Ratio (-),"),
+    "summaries with no inputs": f"{CLEAN}Average UCS,,,2.05\nCoV (%),,,61\n",
     "serials and names": "No.,Specimen,"
     + HEADER
     + ",Remarks\n"
@@ -146,6 +152,8 @@ def test_ods_and_data_frames(tmp_path):
         (CLEAN.replace("0.2,28", "20%,28"), "has no unit"),
         (f"{CLEAN}\nWater,Sand,Days,Slump\n{BODY}", "second table"),
         (CLEAN.replace("260", '"260'), "quotes"),
+        ("Cement;Tailings;UCS\n150;1.350;410\n160;1.400;520\n", "could be 1350 or 1.35"),
+        ("Cement,UCS,,Cement,UCS\n5,0.4,,11,1.5\n6,0.5,,12,1.7\n", "side by side"),
         (b"PK\x03\x04 broken", "damaged"),
     ],
 )
@@ -166,6 +174,52 @@ def test_unreadable_cells_and_dropped_rows_are_located(saved):
 
 def test_the_centre_point_of_a_programme_is_no_summary_row(saved):
     assert len(gf.read(saved("a,b,y\n1,1,4\n1,3,5\n3,1,7\n3,3,8\n2,1,5\n2,3,7\n2,2,6\n"), task="regression")) == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "headers", "rows"),
+    [
+        ("Burden,Spacing,PPV\n3,3,3\n3,4,9\n4,5,7\n5,6,6.5", "Burden|Spacing|PPV", 4),
+        ("a,b,c\n7,,\n8,72,28", "a|b|c", 2),
+        ("Rock,Height,Status\nGranite,,Stable\nShale,20,Failed\nShale,15,Stable", "Rock|Height|Status", 3),
+        ("Rock,Height,Status\nGranite,>50,Stable\nShale,20,Failed\nShale,15,Stable", "Rock|Height|Status", 3),
+        ("Binder,Cement,UCS\nOPC,4,broken\nSlag,4,0.4\nOPC,5,0.6", "Binder|Cement|UCS", 3),
+        (
+            "Cement,Solids,UCS (MPa),,\n,,7,14,28\n5,70,0.4,0.6,0.8\n6,72,0.5,0.7,1",
+            "Cement|Solids|UCS (MPa) 7|UCS (MPa) 14|UCS (MPa) 28",
+            2,
+        ),
+        ("Cement,7,14,28\n5,0.4,0.6,0.8\n6,0.5,0.7,1", "Cement|7|14|28", 2),
+        ("Angle,Geometry (ft),,ru\n,Height,Width,\n45,30,50,0.2", "Angle|Height (ft)|Width (ft)|ru", 1),
+        ("Quality,Span,Sag\nGood,5,1.1\nAverage,6,2.4\nPoor,7,4.2\nAverage,8,3.1\nGood,9,2.2", "Quality|Span|Sag", 5),
+        ("Name,Cement,Age\nLow,6,28\nAverage,8,28\nMax,10,28", "Name|Cement|Age", 3),
+        ("Mix,Cube,UCS\n1,a,2\n1,b,3\n1,Mean,2.5\n2,a,4\n2,b,6\n2,Mean,5", "Mix|Cube|UCS", 4),
+        ("Cement,Solids,UCS\n7 days\n5,70,0.4\n28 days\n5,70,0.9\n6,72,1.1", "Cement|Solids|UCS", 3),
+    ],
+)
+def test_where_the_header_ends_and_which_rows_are_tests(text, headers, rows, saved):
+    table = open_table(saved(text))
+    assert ("|".join(column.header for column in table.columns), len(table.rows)) == (headers, rows)
+
+
+def test_blanks_that_mean_as_above(saved):
+    data = gf.read(saved("Cement,Solids,Age,UCS\n4,70,7,0.4\n,,14,0.5\n,,28,0.8\n6,72,7,0.6\n,,28,1.1\n"))
+    assert data.inputs.cement.tolist() == [4, 4, 4, 6, 6] and "filled_down" in codes(data)
+
+
+def test_roles_that_headers_could_mislead(mixes):
+    for name in ("Specimen", "Test #", "Lab No.", "试验号", "anything"):
+        assert gf.read(pd.concat([pd.Series(range(101, 191), name=name), mixes], axis=1)).sample.group_count == 30
+    assert gf.read(pd.DataFrame({"content": range(10), "y": np.arange(10) ** 1.5})).schema.keys == ["content"]
+    timed = mixes.rename(columns={"cement": "Diameter (D)", "water": "Setting time (d)"})
+    assert gf.read(timed).schema.age == "curing_days"
+    wide = gf.read(
+        mixes.set_axis(["cement", "water", "UCS 7 days", "UCS 14 days", "UCS 28 days"], axis=1).replace({7: 7.5})
+    )
+    assert wide.schema.target.unit == "" and {f.column for f in wide.findings if f.code == "leak"} == {
+        "ucs_7_days",
+        "ucs_14_days",
+    }
 
 
 def test_labels_and_tasks():

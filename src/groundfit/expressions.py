@@ -121,6 +121,12 @@ class Language:
             if not isinstance(tree, ast.Compare) or any(type(sign) not in _SIGNS for sign in tree.ops):
                 raise InputError("a limit must compare two sides with <=, >= or ==. Write each limit on its own.")
             sides = [self._build(side) for side in (tree.left, *tree.comparators)]
+            if (
+                len(sides) == 3
+                and sides[0].text == sides[2].text
+                and {type(sign) for sign in tree.ops} < {ast.LtE, ast.GtE}
+            ):
+                return [Limit(sides[1], "==", sides[0])]  # a band of no width
             return [Limit(left, _SIGNS[type(sign)], right) for left, sign, right in zip(sides, tree.ops, sides[1:])]
 
         return self._read(text, split)

@@ -32,7 +32,7 @@ def inspect(
 
     from groundfit.explanations.effects import range_analysis
 
-    table = open_table(source, sheet, encoding, decimal)
+    table = open_table(source, sheet, encoding, decimal, tests=True)
     data = read(table, **roles)
     schema, rows = data.schema, []
     used = {

@@ -45,6 +45,12 @@ class Model:
     def sample(self) -> Sample:
         return to_sample(self.schema, self.domain.tests, self.results, self.groups)
 
+    @property
+    def cautions(self) -> list[Finding]:
+        """What anyone who builds on this model must be told."""
+        message = f"The model of {self.schema.target.header} did not clearly beat the baseline. Do not rely on it."
+        return [] if self.about["beats_baseline"] else [Finding("no_skill", message)]
+
     def __repr__(self) -> str:
         return f"<Model {self.name} of {self.schema.target.header}, from {len(self.results)} rows>"
 
@@ -110,10 +116,7 @@ class Model:
                 "unknown."
             )
             findings.append(Finding("out_of_domain", message, rows=strays))
-        if not self.about["beats_baseline"]:
-            findings.append(
-                Finding("no_skill", "This model did not clearly beat the baseline, which ignores the inputs.")
-            )
+        findings += self.cautions
         frame = pd.DataFrame(answer, index=table.index if isinstance(table, pd.DataFrame) else None, copy=False)
         frame.attrs = {"level": used, "findings": _Findings(findings)}
         return frame

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 
 from groundfit import units
 from groundfit.errors import InputError, listing, unknown
 
 Label = str | int | float
+_AT_AN_AGE = re.compile(r"(^|_)\d+_(d|days?|hours)$")  # in 'UCS 7 days', days are not the unit
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -43,6 +45,16 @@ def show_number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10**digits <= abs(value) + 0.5 < 1e12 else f"{value:.{digits}g}"
 
 
+def round_down(value: float, digits: int = 3) -> float:
+    """For a figure that is safe only if it is not exceeded."""
+    return float(Context(digits, ROUND_FLOOR).create_decimal(f"{value:.12g}"))
+
+
+def percent(share: float) -> str:
+    """A level or a confidence, never rounded up to a rounder one."""
+    return f"{100 * share:.6g}%"
+
+
 def fold_label(label: object) -> str:
     """The form in which labels that differ only in case, spacing or character width are equal."""
     if isinstance(label, float) and label.is_integer():
@@ -62,7 +74,7 @@ def parse_header(header: str) -> tuple[str, str]:
     key = "_".join("".join(letters).split())
     if unit or _BRACKETS.search(text):  # an unknown unit such as (kg/delay) must not be read from its last part
         return key, unit
-    return key, "%" if text.rstrip().endswith("%") else units.split_key(key)[1]
+    return key, "%" if text.rstrip().endswith("%") else "" if _AT_AN_AGE.search(key) else units.split_key(key)[1]
 
 
 def name_columns(headers: Iterable[str]) -> list[Column]:

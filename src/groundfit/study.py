@@ -16,7 +16,7 @@ from groundfit.findings import Finding, count
 from groundfit.model import Model
 from groundfit.result import Result
 from groundfit.sample import Array
-from groundfit.schema import Column, show_number
+from groundfit.schema import Column, percent, show_number
 from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.read import read
 from groundfit.tables.table import naming
@@ -102,7 +102,7 @@ class Study(Result):
         if isinstance(self.model.calibration, Intervals):
             held = self.predictions
             width = data.schema.target.show(float(f"{np.median(held.upper - held.lower):.3g}"))
-            lines.append(f"A {self.model.level(None):.0%} interval for one new test is typically {width} wide.")
+            lines.append(f"A {percent(self.model.level(None))} interval for one new test is typically {width} wide.")
         lines += [drivers_in_words(data.schema, self.importance)] * about["beats_baseline"]
         lines += [self.learning[1]] if self.learning else []
         parts = [f"{weight:.0%} {name}" for name, weight in about["notes"].get("blend", {}).items()]

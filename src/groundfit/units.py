@@ -73,6 +73,8 @@ _SPELLINGS = {
 
 def recognise(text: str) -> str:
     """The standard symbol for `text` ('Mpa, megapascals' gives 'MPa'), or '' if it is no known unit."""
+    if text.strip() in ("D", "G", "H", "O", "S", "T", "n"):  # as in 'Diameter (D)': a quantity's symbol
+        return ""
     return _SPELLINGS.get(_plain(text.split(",")[0]), "")
 
 

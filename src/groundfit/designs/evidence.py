@@ -9,7 +9,7 @@ from groundfit.designs.search import search
 from groundfit.designs.space import Space, Values
 from groundfit.expressions import Limit
 from groundfit.sample import Array
-from groundfit.schema import show_number
+from groundfit.schema import percent, show_number
 from groundfit.tables.groups import equal_rows
 
 
@@ -47,7 +47,7 @@ def _reach(space: Space, limit: Limit, waived: list[str], seed: int) -> str | No
         plain.corners(limit, plain.predict(space.values(found.points))), key=lambda c: np.ravel(limit.margin(c))[0]
     )
     side = limit.left if limit.left.names or limit.left.queries else limit.right
-    held = f" at {plain.level:.0%} confidence" if plain.level and plain.uncertain(limit) else ""
+    held = f" at {percent(plain.level)} confidence" if plain.level and plain.uncertain(limit) else ""
     return f"The best that {side.text} can reach{held} is {show_number(np.ravel(side(corner))[0])}"
 
 

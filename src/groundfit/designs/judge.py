@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from groundfit.designs.space import CLOSURE, Space, Values, size
-from groundfit.expressions import Limit
+from groundfit.expressions import Limit, Query
 from groundfit.sample import Array
 from groundfit.validation.calibration import Intervals
 
@@ -38,9 +38,21 @@ class Judge:
     def __init__(self, space: Space, waived: Sequence[str] = (), aim: Callable[[Values], Array] | None = None) -> None:
         self.space, self.waived, self.aim = space, {*waived, *[DOMAIN] * space.extrapolate}, aim
         confidence = space.problem.confidence
-        # A limit on several predictions shares its risk among them, so that it still holds as a whole.
-        most = max([len(self.uncertain(limit)) for limit in space.limits] + [1])
+        # A limit that can fail in several ways shares its risk among them, so that it still holds as a whole.
+        most = max([sum(self._tails(limit, query) for query in limit.queries) for limit in space.limits] + [1])
         self.level = None if confidence == "mean" else 1 - (1 - confidence) / most
+
+    def _tails(self, limit: Limit, query: Query) -> int:
+        """2 if a result can miss the limit by being too high and too low, as in abs(slump - 200) <= 20."""
+        space, sweep = self.space, np.linspace(0, 1, 200)
+        if query.name not in self.uncertain(limit):
+            return 0
+        values = space.complete({variable.key: variable.decode(0 * sweep + 0.5) for variable in space.variables})
+        for other in limit.queries:
+            model, output = space.predicted[other.quantity]
+            values[other.name] = np.quantile(model.sample.targets[:, output], sweep if other == query else 0.5)
+        changes = np.diff(limit.margin(values))
+        return 2 if (changes > 0).any() and (changes < 0).any() else 1
 
     def uncertain(self, limit: Limit) -> list[str]:
         return sorted(q.name for q in limit.queries if not self.space.predicted[q.quantity][0].schema.target.levels)
@@ -68,12 +80,10 @@ class Judge:
         return values | {DOMAIN: stray}
 
     def corners(self, limit: Limit, values: Values) -> list[Values]:
-        """The values with each prediction in the limit at one bound or the other."""
+        """The values as predicted, and with each prediction in the limit at one bound or the other."""
         names = self.uncertain(limit) if self.level else []
-        return [
-            values | {n: values[f"{n}_{side}"] for n, side in zip(names, sides)}
-            for sides in product(("lower", "upper"), repeat=len(names))
-        ]
+        ends = product(("lower", "upper"), repeat=len(names)) if names else ()
+        return [values, *(values | {n: values[f"{n}_{side}"] for n, side in zip(names, sides)} for sides in ends)]
 
     def margin(self, limit: Limit, values: Values) -> Array:
         """The worst margin, as a share of the size of the limit's sides."""
@@ -103,6 +113,9 @@ class Judge:
             short[limit.text] = np.where(miss > (CLOSURE if stepped else 1e-7), miss, 0)
         return {text: amount for text, amount in short.items() if text not in self.waived}
 
+    def plain_violation(self, values: Values) -> Array:
+        return sum(self.shortfalls(values, False).values(), np.zeros(size(values)))
+
     def objectives(self, values: Values) -> Array:
         count = size(values)
         if self.aim:
@@ -114,7 +127,7 @@ class Judge:
 
     def __call__(self, points: Array) -> Trial:
         values = self.space.values(points)
-        violation = sum(self.shortfalls(values, False).values(), np.zeros(len(points)))
+        violation = self.plain_violation(values)
         objectives, worthwhile = np.zeros((len(points), 1 if self.aim else len(self.space.signs))), violation == 0
         violation[~worthwhile] += _UNPREDICTED
         if worthwhile.any():

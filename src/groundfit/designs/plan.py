@@ -27,6 +27,8 @@ class FactorRange(Strict):
         if not self.step:
             return np.array([float(f"{value:.6g}") for value in values])
         lowest, highest = np.ceil(self.min / self.step - 1e-9), np.floor(self.max / self.step + 1e-9)
+        if lowest > highest:
+            raise InputError(f"No multiple of the step {self.step:g} lies between {self.min:g} and {self.max:g}.")
         return (np.clip(np.round(values / self.step), lowest, highest) * self.step).round(12)
 
 

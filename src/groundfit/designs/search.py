@@ -11,23 +11,39 @@ from groundfit.sample import Array
 MOST_ENUMERATED, MOST_ON_FRONT = 20_000, 400
 
 
-def countable(space: Space) -> bool:
-    return math.prod(variable.count for variable in space.free) <= MOST_ENUMERATED
+def combinations(space: Space) -> float:
+    return math.prod(variable.count for variable in space.free)
 
 
-def candidates(space: Space, count: int, rng: np.random.Generator) -> Array:
+def every_point(space: Space) -> Array:
+    axes = [(np.arange(variable.count) + 0.5) / variable.count for variable in space.free]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes)) if axes else np.empty((1, 0))
+
+
+def _into_limits(judge: Judge, points: Array) -> Array:
+    """Newton steps towards the limits on the inputs. Sampling alone would seldom land in a narrow band."""
+    nudges = np.diag([max(1 / variable.count, 1e-6) for variable in judge.space.free])
+    for _ in range(4):
+        missed = judge.plain_violation(judge.space.values(points))
+        if missed.astype(bool).mean() < 0.9:
+            break
+        turns = np.where(points > 0.5, -1, 1)
+        nearby = np.array([judge.plain_violation(judge.space.values(points + turns * nudge)) for nudge in nudges]).T
+        slopes = (nearby - missed[:, None]) * turns / nudges.diagonal()
+        points = np.clip(points - slopes * (1.01 * missed / ((slopes**2).sum(axis=1) + 1e-300))[:, None], 0, 1)
+    return points
+
+
+def candidates(judge: Judge, count: int, rng: np.random.Generator) -> Array:
     """Every point of a small space. Of a large one, a sample with the tested mixes, which lie in the domain."""
-    if not space.free:
-        return np.empty((1, 0))
-    if countable(space):
-        axes = [(np.arange(variable.count) + 0.5) / variable.count for variable in space.free]
-        return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+    if combinations(space := judge.space) <= MOST_ENUMERATED:
+        return every_point(space)
     spread = np.clip(rng.uniform(-0.03, 1.03, (count, len(space.free))), 0, 1)  # optima often lie on a bound
     tests, rows = space.tests(space.models[0]), rng.permutation(len(space.models[0].results))[: count // 2]
     tested = [
         v.encode(np.nan_to_num(tests[v.key][rows])) if v.key in tests else rng.random(len(rows)) for v in space.free
     ]
-    return np.vstack([spread, np.column_stack(tested)])
+    return np.vstack([_into_limits(judge, spread), np.column_stack(tested)])
 
 
 def undominated(objectives: Array) -> Array:
@@ -79,8 +95,8 @@ def _evolve(judge: Judge, start: Trial, seed: int) -> Trial:
 def search(judge: Judge, seed: int) -> Trial:
     """The feasible front (one point, for one objective), or else the one point that comes closest."""
     rng, space = np.random.default_rng(seed), judge.space
-    trial = judge(candidates(space, 2000, rng))
-    if countable(space):
+    trial = judge(candidates(judge, 2000, rng))
+    if combinations(space) <= MOST_ENUMERATED:
         return _front(trial)
     trial = _elite(trial, 30)
     if trial.objectives.shape[1] > 1:
@@ -91,5 +107,5 @@ def search(judge: Judge, seed: int) -> Trial:
         base, ahead, behind = trial.points[rng.integers(len(trial.points), size=(3, 300))]
         noise = rng.standard_normal(base.shape) * np.maximum(blur, finest) * (rng.random(base.shape) < 0.6)
         moved = base + (ahead - behind) * rng.random((len(base), 1)) * (rng.random((len(base), 1)) < 0.5) + noise
-        trial = _elite(trial.join(judge(np.clip(moved, 0, 1))), 30)
+        trial = _elite(trial.join(judge(_into_limits(judge, np.clip(moved, 0, 1)))), 30)
     return _front(trial)

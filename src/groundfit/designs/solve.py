@@ -5,22 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from groundfit.designs.derived import find_derived
+from groundfit.designs.derived import broken_pattern, find_derived
 from groundfit.designs.evidence import binding_limits, blocking_limit, tested_mixes
 from groundfit.designs.judge import DOMAIN, Judge
 from groundfit.designs.problem import Problem, annotated_toml, read_problem, starting_problem
 from groundfit.designs.ranking import topsis, weighted_sum_winners
-from groundfit.designs.search import candidates, search
+from groundfit.designs.search import combinations, every_point, search
 from groundfit.designs.space import Space
-from groundfit.errors import InputError, require_whole
+from groundfit.errors import InputError, listing, require_whole
 from groundfit.findings import Finding
 from groundfit.model import Model, as_model
 from groundfit.result import Answer
 from groundfit.sample import Array
-from groundfit.schema import show_number
+from groundfit.schema import percent, show_number
 from groundfit.tables.dataset import decode
 from groundfit.tables.table import naming
 from groundfit.workers import one_thread
+
+_MOST_LISTED = 400_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,13 +92,19 @@ def describe(judge: Judge, points: Array) -> Any:
 
 
 def passing(models: Any, problem: Any) -> Any:
-    """Every design of a small stepped problem that meets its limits, best first in the first objective."""
+    """Every design of a stepped problem that meets its limits, best first in the first objective."""
     space, name = pose(models, problem)
+    if combinations(space) > _MOST_LISTED:
+        free = listing(variable.key for variable in space.free)
+        raise InputError(
+            f"There are {combinations(space):,.0f} combinations of {free}, too many to list. Fix some with --set."
+        )
     with naming(name):
         judge = Judge(space)
-        trial = judge(candidates(space, 2000, np.random.default_rng(0)))
+        trial = judge(every_point(space))
         order = np.lexsort((trial.objectives[:, 0], trial.violation))
-        return describe(judge, trial.points[order]).head((trial.violation == 0).sum())
+        passed = int((trial.violation == 0).sum())
+        return describe(judge, trial.points[order[: passed or 1]]).head(passed)
 
 
 def design(model: Any, problem: Any, seed: int = 0) -> Design:
@@ -126,6 +134,7 @@ def design(model: Any, problem: Any, seed: int = 0) -> Design:
         findings.append(
             Finding("out_of_domain", "The design is outside the tested data, so its confidence is not assured.")
         )
+    findings += _broken_patterns(space, points[:1])
     saving, comparison = _saving(space, front, tested)
     nearest = _nearest_tests(space, points[:1])
     lines = [
@@ -150,19 +159,22 @@ def design(model: Any, problem: Any, seed: int = 0) -> Design:
 
 
 def _cautions(space: Space) -> list[Finding]:
-    findings = [
-        Finding(
-            "no_skill",
-            f"The model of {model.schema.target.key} does not clearly beat the baseline: it cannot tell mixes apart.",
-        )
-        for model in space.models
-        if not model.about["beats_baseline"]
-    ]
+    findings = [caution for model in space.models for caution in model.cautions]
     if space.problem.confidence == "mean":
         findings.append(
             Finding("mean", "Limits are on the mean prediction, so half or more of real specimens may miss them.")
         )
     return findings
+
+
+def _broken_patterns(space: Space, point: Array) -> list[Finding]:
+    values, advice = (
+        space.values(point),
+        "If a law ties them, such as filling 1 m3, add it under constraints or [derived].",
+    )
+    tied = {broken_pattern(space.predicted[q.quantity][0], space.inputs(values, q)[0]) for q in space.queries}
+    message = "In every test {} move together, and this design parts them, so its prediction is an extrapolation. {}"
+    return [Finding("broken_pattern", message.format(keys, advice)) for keys in sorted(tied - {None}, key=str)]
 
 
 def _nearest_tests(space: Space, point: Array) -> Any:
@@ -185,10 +197,10 @@ def _in_words(judge: Judge, front: Any) -> list[str]:
         )
     for query in space.queries:
         target = space.predicted[query.quantity][0].schema.target
-        if f"{query.name}_lower" in front:
+        if judge.level and f"{query.name}_lower" in front:
             estimate, lower, upper = (target.show(front[query.name + side][0]) for side in ("", "_lower", "_upper"))
             lines.append(
-                f"{query.name} is predicted at {estimate}. A new test is above {lower} with {judge.level:.0%} "
+                f"{query.name} is predicted at {estimate}. A new test is above {lower} with {percent(judge.level)} "
                 "confidence, "
                 f"and below {upper} with the same."
             )

@@ -151,11 +151,10 @@ class Space:
         for model in self.models:
             for key, formula in find_derived(model).items():
                 parents = set(re.split(r"[ ()/*]", formula))
-                if (
-                    key in formulas
-                    or parents & set(formulas)
-                    or (key in roles and not parents & set(ranges) and key in self.fixed)
-                ):
+                if key in formulas or parents & set(formulas):
+                    continue
+                if key in self.fixed and not parents & set(ranges):
+                    self._check_agrees(key, formula)
                     continue
                 if key in roles:
                     raise InputError(
@@ -171,6 +170,15 @@ class Space:
                 f"{listing(missing)}: neither fixed nor variable. Put each under [fixed], [variables] or [derived]."
             )
         return formulas
+
+    def _check_agrees(self, key: str, formula: str) -> None:
+        expression = Language(self.columns, {}, ()).expression(formula)
+        if expression.names <= set(self.fixed):
+            implied = float(expression({name: self.code(name, self.fixed[name]) for name in expression.names}))
+            if abs(implied - self.code(key, self.fixed[key])) > 0.02 * abs(implied):
+                raise InputError(
+                    f"{key} is always {formula} in the tests, which here is {implied:.4g}. Leave it out of [fixed]."
+                )
 
     def code(self, key: str, value: Label) -> float:
         """A stated value as the models take it. It must have been tested, unless extrapolation is allowed."""
@@ -221,7 +229,8 @@ class Space:
             raise InputError(
                 "a problem needs at least one of [variables], and one objective under [minimize] or [maximize]."
             )
-        taken = {*self.columns, *self.derived, *(v.key for v in self.variables), *(q.name for q in self.queries)}
+        taken = {*self.columns, *self.derived, *(v.key for v in self.variables), "row", "passes", "topsis", "in_domain"}
+        taken |= {query.name + side for query in self.queries for side in ("", "_lower", "_upper")}
         for name, objective in self.objectives.items():
             if (name in taken and objective.text != name) or (name in problem.minimize and name in problem.maximize):
                 raise InputError(f"the objective's name '{name}' is already in use. Choose another.")

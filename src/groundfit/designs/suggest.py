@@ -71,9 +71,9 @@ def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
     space, name = pose(model, problem, extrapolate=True)
     count, rng = require_whole("count", count, 1, 200), np.random.default_rng(require_whole("seed", seed, 0))
     with naming(name), one_thread():
-        judge, points = Judge(space), candidates(space, _POOL, rng)
+        points = candidates(judge := Judge(space), _POOL, rng)
         values = space.values(points)
-        allowed = sum(judge.shortfalls(values, False).values(), np.zeros(len(points))) == 0
+        allowed = judge.plain_violation(values) == 0
         for query in space.queries:
             allowed &= np.isfinite(space.inputs(values, query)).all(axis=1)
         first = space.queries[0]
@@ -124,7 +124,13 @@ def _choose(judge: Judge, points: Array, count: int, rng: np.random.Generator, s
 def _sheet(space: Space, values: Values) -> Any:
     import pandas as pd
 
-    count, sheets = size(values), []
+    # Four figures are more than a laboratory can weigh, and keep an equality within its closure.
+    weighed = {
+        v.key: np.clip([float(f"{x:.4g}") for x in values[v.key]], v.low, v.high)
+        for v in space.variables
+        if v.count == np.inf
+    }
+    values, count, sheets = space.complete(values | weighed), size(values), []
     for where in dict.fromkeys(query.where for query in space.queries):
         at = space.at(values, where)
         sheets.append(

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from groundfit import units
+from groundfit.designs.derived import find_derived
 from groundfit.designs.solve import design, passing
-from groundfit.engineering.quantities import Quantity, find, others_fixed, target_unit
+from groundfit.engineering.quantities import Decision, Quantity, find, others_fixed, target_unit
 from groundfit.errors import InputError, require_number
 from groundfit.model import Model, as_model
 from groundfit.result import Answer
+from groundfit.schema import percent, round_down
 from groundfit.tables.match import match
 from groundfit.tables.table import naming, open_table
 from groundfit.validation.calibration import Intervals
@@ -33,14 +35,6 @@ def layouts(radius: float, wall: float = 0) -> dict[str, float]:
 @dataclass(frozen=True, eq=False, repr=False)
 class Spacing(Answer):
     basis: str  # how a field radius was had from the model, for the drawing
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Mixes(Answer):
-    feasible: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"feasible": self.feasible, **super().to_dict()}
 
 
 def _regression(source: Any) -> Model:
@@ -97,7 +91,7 @@ def spacing(
         if field_radii
         else f"Field radius = {factor:g} x the modelled distance (your scale factor)"
     )
-    first = frame.iloc[0]
+    first = frame.iloc[0].map(round_down)
     single = (
         f"{first.single_row_spacing_m:.3g} m in one row, for a wall {first.wall_m:.3g} m thick"
         if first.single_row_spacing_m > 0
@@ -105,12 +99,14 @@ def spacing(
     )
     lines = [
         f"{f'Row {table.rows[0]}: ' * (len(frame) > 1)}The grout reaches at least {first.radius_m:.3g} m with "
-        f"{level:.0%} confidence. {basis}.",
+        f"{percent(level)} confidence. {basis}.",
         f"Space holes at most {first.square_spacing_m:.3g} m apart on a square grid; {first.staggered_spacing_m:.3g} "
         "m on a "
         f"staggered grid with rows {first.staggered_row_gap_m:.3g} m apart; {single}.",
     ]
-    return Spacing("Grout hole spacing", lines, {"spacing": frame}, [*table.findings, *matched.findings], basis)
+    return Spacing(
+        "Grout hole spacing", lines, {"spacing": frame}, [*table.findings, *matched.findings, *model.cautions], basis
+    )
 
 
 def _tested_levels(model: Model, skipped: set[str]) -> dict[str, Any]:
@@ -121,14 +117,14 @@ def _tested_levels(model: Model, skipped: set[str]) -> dict[str, Any]:
         distinct = (
             distinct if len(distinct) <= 12 else np.quantile(distinct, np.linspace(0.02, 0.98, 9), method="nearest")
         )
-        if column.key not in skipped:
+        if column.key not in {*skipped, *find_derived(model)}:
             variables[column.key] = {} if column.levels else {"values": distinct.tolist()}
     return variables
 
 
-def _none_pass(title: str, model: Model, problem: dict[str, Any]) -> Mixes:
+def _none_pass(title: str, model: Model, problem: dict[str, Any]) -> Decision:
     blocked = design(model, problem)
-    return Mixes(title, blocked.lines, blocked.frames, blocked.findings, blocked.feasible)
+    return Decision(title, blocked.lines, blocked.frames, blocked.findings, blocked.feasible)
 
 
 def reach(
@@ -139,7 +135,7 @@ def reach(
     fixed: Mapping[str, Any] | None = None,
     confidence: float = 0.9,
     columns: Mapping[str, str] | None = None,
-) -> Mixes:
+) -> Decision:
     """The least pressure at which each tested mix reaches `distance`. Both are in the model's own units."""
     model, title = _regression(model), "Grouting pressure"
     schema, distance = model.schema, require_number("The distance", distance, above=0)
@@ -148,9 +144,14 @@ def reach(
     most, least = require_number("The maximum allowable pressure", max_pressure, above=0), float(model.domain.low[at])
     if most < least:
         raise InputError(f"The maximum allowable pressure is below the least that was tested, {pressure.show(least)}.")
-    fixed = others_fixed(schema.inputs, model.domain.tests, [pressure.key], fixed)
+    fixed = others_fixed([model], [pressure.key], fixed)
     mixes = _tested_levels(model, {pressure.key, *fixed})
-    steps = np.linspace(least, min(most, model.domain.high[at]), 41).round(12).tolist()
+    steps = (
+        np.linspace(least, most_tested := min(most, model.domain.high[at]), 41)
+        .round(9)
+        .clip(least, most_tested)
+        .tolist()
+    )
     problem = {
         "confidence": confidence,
         "constraints": [f"{schema.target.key} >= {distance}"],
@@ -164,17 +165,17 @@ def reach(
     table = (table.drop_duplicates(list(mixes)) if mixes else table.head(1)).reset_index(drop=True)
     mix = ", ".join(f"{key} = {table[key][0]}" for key in mixes)
     lines = [
-        f"The least pressure that reaches {schema.target.show(distance)} with {confidence:.0%} confidence is "
+        f"The least pressure that reaches {schema.target.show(distance)} with {percent(confidence)} confidence is "
         f"{pressure.show(table[pressure.key][0])}{f', with {mix}' * bool(mix)}.",
         f"The table gives each mix that reaches it at or under {pressure.show(most)}. The distance is as it was "
         "measured in the tests.",
     ]
-    return Mixes(title, lines, {"mixes": table}, [], True)
+    return Decision(title, lines, {"mixes": table}, model.cautions, True)
 
 
 def jet(
     model: Any, strengths: Mapping[float, float], *, fixed: Mapping[str, Any] | None = None, confidence: float = 0.9
-) -> Mixes:
+) -> Decision:
     """The tested grout types and ratios that meet a strength at each age: `{7: 2.0, 28: 5.0}`, in the model's units."""
     model, title = _regression(model), "Jet-grout mixes"
     schema = model.schema
@@ -186,7 +187,7 @@ def jet(
         )
         for age, least in strengths.items()
     }
-    fixed = others_fixed(schema.inputs, model.domain.tests, [schema.age], fixed) | {schema.age: max(strengths)}
+    fixed = others_fixed([model], [schema.age], fixed) | {schema.age: max(strengths)}
     mixes = _tested_levels(model, set(fixed))
     ratios = [f"{query}/{least}" for query, least in asked.items()]
     problem = {
@@ -200,8 +201,9 @@ def jet(
     if not len(table):
         return _none_pass(title, model, problem)
     line = (
-        f"{len(table)} mixes meet every strength with {confidence:.0%} confidence. The one with most in reserve is "
+        f"{len(table)} mixes meet every strength with {percent(confidence)} confidence. The one with most in reserve "
+        "is "
         f"{', '.join(f'{key} = {table[key][0]}' for key in mixes)}. Choose the cheapest of them, and confirm it by a "
         "trial column."
     )
-    return Mixes(title, [line], {"mixes": table}, [], True)
+    return Decision(title, [line], {"mixes": table}, model.cautions, True)

@@ -10,6 +10,8 @@ import numpy as np
 from groundfit import units
 from groundfit.errors import InputError, listing, require_number, unknown
 from groundfit.findings import Finding
+from groundfit.model import Model
+from groundfit.result import Answer
 from groundfit.sample import Array
 from groundfit.schema import Column, locate
 from groundfit.tables.match import match
@@ -109,16 +111,22 @@ def target_unit(target: Column, stated: str | None, like: str, option: str) -> s
     return unit
 
 
-def others_fixed(
-    columns: Sequence[Column], tests: Array, own: Sequence[str], given: Mapping[str, Any] | None
-) -> dict[str, Any]:
+def others_fixed(models: Sequence[Model], own: Sequence[str], given: Mapping[str, Any] | None) -> dict[str, Any]:
     """Values for the inputs that a job does not choose: the user's, or the only one that was tested."""
+    columns = list({column.key: column for model in models for column in model.schema.inputs}.values())
     fixed = {columns[locate(columns, name)].key: value for name, value in (given or {}).items()}
-    for column, values in zip(columns, tests.T):
-        if (
-            column.key not in own
-            and column.key not in fixed
-            and len(distinct := np.unique(values[~np.isnan(values)])) == 1
-        ):
-            fixed[column.key] = column.levels[int(distinct[0])] if column.levels else float(distinct[0])
+    for model in models:
+        for column, low, high in zip(model.schema.inputs, model.domain.low, model.domain.high):
+            if low == high and column.key not in own:
+                fixed.setdefault(column.key, column.levels[int(low)] if column.levels else float(low))
     return fixed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decision(Answer):
+    """An answer that may be that nothing passes."""
+
+    feasible: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"feasible": self.feasible, **super().to_dict()}

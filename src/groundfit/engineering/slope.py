@@ -217,22 +217,31 @@ def audit(
 
     table, target = open_table(cases, **reading), require_number("The target factor", target, above=0)
     values, findings = read_cases(table, (*QUANTITIES, BASE, STATED), columns, ["base_depth", "factor_of_safety"])
-    stated, factors, refused = values.pop("factor_of_safety", None), np.full(len(table.rows), np.nan), {}
+    stated, factors, refused = (
+        values.pop("factor_of_safety", None),
+        np.full(len(table.rows), np.nan),
+        dict[str, list[int]](),
+    )
     for i, row in enumerate(table.rows.tolist()):
         try:
             factors[i] = bishop(
                 **{k: v[i] for k, v in values.items() if k != "base_depth" or not np.isnan(v[i])}
             ).factor_of_safety
         except InputError as error:
-            refused[row] = f"Row {row}: {error}"
-    if len(refused) == len(factors):
-        raise InputError(f"{table.name}: {next(iter(refused.values()))}")
-    findings += [Finding("impossible", f"{message} It has no factor.", rows=(row,)) for row, message in refused.items()]
+            refused.setdefault(str(error).partition(", not")[0], []).append(row)
+    reasons = [f"In {name_rows(rows)} ({len(rows)} in all), {rule}." for rule, rows in refused.items()]
+    if np.isnan(factors).all():
+        raise InputError(f"{table.name}: {reasons[0]}")
+    findings += [
+        Finding("impossible", f"{why} They have no factor.", rows=tuple(rows))
+        for why, rows in zip(reasons, refused.values())
+    ]
     frame = pd.DataFrame({"row": table.rows, **values, "bishop": factors, "meets_target": factors >= target})
     lines = [
-        f"{frame.meets_target.sum()} of {count(len(frame), 'slope')} meet the target factor of {target:g} by "
+        f"{frame.meets_target.sum()} of {count(frame.bishop.count(), 'slope')} meet the target factor of {target:g} by "
         "Bishop's simplified method."
     ]
+    lines += [f"{count(frame.bishop.isna().sum(), 'more row')} could not be analysed."] * bool(refused)
     if stated is not None:
         frame = frame.assign(stated=stated, disagrees=np.abs(stated - factors) >= DISAGREEMENT * factors - 0.005)
         if rows := tuple(frame.row[frame.disagrees].tolist()):

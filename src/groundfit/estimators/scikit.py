@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from groundfit.errors import unknown
+from groundfit.errors import InputError, unknown
 from groundfit.estimators.recipes import RECIPES, find_recipe
 from groundfit.estimators.settings import CHECKS
 from groundfit.sample import Array, Sample, derive_seed
@@ -92,7 +92,7 @@ class _Estimator(BaseEstimator):
 
     def _fit(self, X: Any, y: Array, groups: Any, classes: int = 0, ordered: bool = False) -> Self:
         recipe, X = find_recipe(self.model, self._given), self._matrix(X, True)
-        groups = np.arange(len(y)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+        groups = np.arange(len(y)) if groups is None else _group_codes(groups)
         if not len(X) == len(y) == len(groups):
             check_consistent_length(X, y, groups)
         state = self.random_state
@@ -112,6 +112,15 @@ class _Estimator(BaseEstimator):
         if not hasattr(self, "predictor_"):
             check_is_fitted(self, "predictor_")
         return self.predictor_.predict(self._matrix(X, False))
+
+
+def _group_codes(groups: Any) -> Array:
+    import pandas as pd
+
+    codes = pd.factorize(np.ravel(np.asarray(groups, object)))[0]
+    if (codes < 0).any():
+        raise InputError(f"groups is empty at position {codes.argmin()}. Give every row a group.")
+    return codes
 
 
 def _target(y: Any, dtype: Any) -> Array:

@@ -93,6 +93,8 @@ def sobol(function: Function, sample: Sample, rng: np.random.Generator) -> tuple
     """Total and first-order indices, with each input drawn independently from its tested values."""
     from scipy.stats import sobol_indices, uniform
 
+    if len(sample.levels) == 1:  # one input explains everything, and SciPy cannot take it
+        return (np.ones(1), np.zeros(1)), (np.ones(1), np.zeros(1))
     variances = []
 
     def evaluate(unit: Array) -> Array:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from groundfit import metrics
 from groundfit.designs.solve import Design, design
-from groundfit.engineering import backfill, slope
+from groundfit.engineering import fillmix, slope
 from groundfit.engineering.quantities import find, model_inputs, read_cases
 from groundfit.errors import InputError
 from groundfit.estimators.family import Fit
@@ -124,8 +124,9 @@ def _pipeline(run: Run) -> None:
 def _backfill(run: Run) -> None:
     """The paper's weighted sum on a forest's mean, for the commonest tailings and age."""
     schema, X = run.data.schema, run.data.X
-    found = find(schema.inputs, backfill.MASSES)
-    water, tailings, cement = names = [schema.keys[found[quantity.key]] for quantity in backfill.MASSES]
+    found = find(schema.inputs, fillmix.MASSES)
+    water, tailings, cement = names = [schema.keys[found[quantity.key]] for quantity in fillmix.MASSES]
+    masses = dict(zip(fillmix.PAPER_PRICES, names))
     others = [j for j in range(X.shape[1]) if j not in found.values()]
     cases, times = np.unique(X[:, others], axis=0, return_counts=True)
     fixed = {
@@ -139,10 +140,10 @@ def _backfill(run: Run) -> None:
     ]
     problem = {
         "method": "weighted-sum",
-        "constraints": [f"{backfill.linear_form(backfill.PAPER_DENSITIES, names, '/')} == 1", *ratios],
+        "constraints": [f"{fillmix.linear_form(fillmix.PAPER_DENSITIES, masses, '/')} == 1", *ratios],
         "fixed": fixed,
         "variables": {name: {} for name in names},
-        "minimize": {"cost": backfill.linear_form(backfill.PAPER_PRICES, names, "*")},
+        "minimize": {"cost": fillmix.linear_form(fillmix.PAPER_PRICES, masses, "*")},
         "maximize": {"strength": schema.target.key},
     }
     forest = fit(run.data, "rf", run.seed, run.running.jobs, repeats=1, **run.fits["bas-rf"].settings)

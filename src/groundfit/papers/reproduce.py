@@ -26,7 +26,7 @@ from groundfit.tables.dataset import Dataset
 from groundfit.tables.groups import equal_rows
 from groundfit.tables.read import read
 from groundfit.tables.table import naming
-from groundfit.validation.crossval import cross_validate, plan_folds
+from groundfit.validation.crossval import cross_validate, plan_folds, shuffle_losses
 from groundfit.workers import Progress, Running, one_thread, run_tasks
 
 USUAL_SPLITS = 20
@@ -70,7 +70,8 @@ def _importance(protocol: Protocol, run: Run) -> Any:
             {**run.fits[name].settings, "epochs": 200, "oob_score": False},
         )
         measured = measure(run.fits[name]), refit_errors(run.recipes[name], chosen, training, measure)
-    return ranked(run.data.schema, *measured)
+    held_out = shuffle_losses(run.fits[name].predictor, run.data.sample.take(run.testing), training.X, run.seed)
+    return ranked(run.data.schema, *measured, held_out_share=importance.shares(held_out))
 
 
 def _headline(row: Any, splits: int, own_data: bool) -> str:
@@ -171,6 +172,13 @@ def reproduce(
     findings = [finding for finding in data.findings if origin == "yours" or finding.code != "target_guess"]
     with one_thread():
         drivers = _importance(protocol, run)
+        if drivers.held_out_share[0] < drivers.held_out_share.max() / 2 or drivers.error[0] > drivers.importance[0] / 3:
+            message = (
+                "The paper's importance measure is not to be trusted here: it changes between refits, or disagrees "
+                "with "
+                f"shuffling the test rows, which puts {drivers.input[drivers.held_out_share.idxmax()]} first."
+            )
+            findings.append(Finding("unstable_importance", message))
         try:
             EXTRAS[paper](run)
         except InputError as error:

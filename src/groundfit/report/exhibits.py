@@ -20,7 +20,7 @@ from groundfit.report.figures.data import numeric_variables
 from groundfit.report.figures.fit import confusions, parity_of, roc_of, series_of
 from groundfit.report.figures.style import Chart
 from groundfit.sample import Array, Sample
-from groundfit.schema import Column
+from groundfit.schema import Column, percent
 from groundfit.study import Study
 from groundfit.tables.dataset import Dataset
 
@@ -107,7 +107,8 @@ def _study(study: Study) -> Iterator[Exhibit]:
         )
     else:
         caption = (
-            f"Out-of-fold predictions in the first repeat, with the {model.level(None):.0%} intervals of up to 150 "
+            f"Out-of-fold predictions in the first repeat, with the {percent(model.level(None))} intervals of up to "
+            "150 "
             "rows."
         )
         yield Exhibit("parity", figures.parity(study), caption)

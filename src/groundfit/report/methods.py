@@ -11,6 +11,7 @@ from groundfit.estimators.tuning import effort, search_space, searches_weights
 from groundfit.findings import count
 from groundfit.papers.protocols import PROTOCOLS
 from groundfit.papers.reproduce import Reproduction
+from groundfit.schema import percent
 from groundfit.study import Study
 from groundfit.tables.dataset import Dataset
 from groundfit.validation.crossval import OutOfFold
@@ -101,7 +102,7 @@ def _design(design: Design) -> str:
     held = (
         "on the mean prediction"
         if problem.confidence == "mean"
-        else f"on one-sided conformal bounds at {problem.confidence:.0%} confidence"
+        else f"on one-sided conformal bounds at {percent(problem.confidence)} confidence"
     )
     domain = "could leave" if problem.extrapolate else "were kept inside"
     fixed = ", ".join(f"{name} = {value}" for name, value in problem.fixed.items()) or "nothing"

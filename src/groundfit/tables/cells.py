@@ -18,6 +18,7 @@ from groundfit import units
 from groundfit.errors import InputError
 from groundfit.sample import Array
 
+EITHER = "?"  # a decimal mark that is not known, and may not be assumed to be the point
 LARGEST = 1e60  # fourth powers of anything smaller still fit in a float
 _GAP = re.compile(r"(n/?a|n\.[ad]\.?|nan|null|<na>|nat|[-–—/\\?.]+|#[a-z/0!?_]+[!?]|#n/?[av]|#+|err:\d+)?", re.I)
 _DIGITS = r"\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+"
@@ -92,7 +93,7 @@ def read_cell(cell: Any) -> Cell:
     if cell is None or isinstance(cell, Real):
         return Cell(Kind.GAP) if cell is None or cell != cell else Cell(Kind.NUMBER, float(cell), float(cell))
     if isinstance(cell, datetime.time) and cell.minute and not cell.second:  # Excel turns a typed 1:4 into 01:04
-        return Cell(Kind.NUMBER, cell.hour / cell.minute, cell.hour / cell.minute, ":")
+        return Cell(Kind.NUMBER, cell.hour / cell.minute, cell.hour / cell.minute, "" if cell.hour == 1 else ":")
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         return Cell(Kind.DATE)
     return read_cell(str(cell))
@@ -124,6 +125,7 @@ class Numbers:
     unreadable: list[int] = field(default_factory=list)
     nil: list[int] = field(default_factory=list)
     converted: list[int] = field(default_factory=list)
+    grouped: list[int] = field(default_factory=list)
     ratios: list[int] = field(default_factory=list)
 
 
@@ -132,7 +134,7 @@ def _plain_numbers(cells: Sequence[Any], mark: str | None) -> Array | None:
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
         return cells.astype(float)
     types = set(map(type, cells))
-    if types <= {float, int} or (types == {str} and mark != "," and "_" not in "".join(cells)):
+    if types <= {float, int} or (types == {str} and mark in (".", None) and "_" not in "".join(cells)):
         try:
             return np.array(cells, float)
         except ValueError:
@@ -170,7 +172,9 @@ def _read_each(cells: Sequence[Any], rows: Array, header: str, unit: str, mark: 
         if cell.kind is Kind.GAP:
             continue
         value = cell.comma_value if mark == "," else cell.value
-        if mark is None and "," in str(cells[at]) and abs(cell.value - cell.comma_value) > 0:
+        two_readings = abs(cell.value - cell.comma_value) > 0
+        numbers.grouped += [at] * (two_readings and abs(value) >= 1000)
+        if two_readings and (mark == EITHER or (mark is None and "," in str(cells[at]))):
             raise InputError(
                 f"row {rows[at]}, column '{header}': {cells[at]} could be {cell.comma_value:g} or {cell.value:g}. "
                 "Say which mark is the decimal one with --decimal point or --decimal comma."

@@ -24,7 +24,7 @@ _DELIMITERS = "\t;|,， "
 @dataclass
 class Grid:
     rows: list[list[Any]]
-    delimited: bool = False
+    delimiter: str = ""
     sheets: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -61,7 +61,7 @@ def _text_grid(text: str) -> Grid:
     check_size(text.count("\n") or text.count("\r"), 1)
     declared = re.match(r'"?sep=(.)"?(\r\n|\r|\n)', text, re.I)
     text = text[declared.end() if declared else 0 :].rstrip("\x1a\0")
-    reader = _split(text, declared[1] if declared else _choose_delimiter(text[:100_000]))
+    reader = _split(text, delimiter := declared[1] if declared else _choose_delimiter(text[:100_000]))
     rows: list[list[Any]] = []
     widest = 0
     try:
@@ -71,7 +71,7 @@ def _text_grid(text: str) -> Grid:
                 check_size(len(rows), widest := max(widest, len(row)))
     except csv.Error as error:
         raise InputError(f"row {len(rows) + 1} cannot be split into cells ({error}). Check its quotes.") from None
-    return Grid(rows, delimited=True)
+    return Grid(rows, delimiter)
 
 
 def _choose_sheet(sizes: dict[str, int], wanted: str | int | None) -> tuple[str, list[Finding]]:

@@ -1,5 +1,6 @@
 """`read`: settles each column's role and each row's group, and says what it chose."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -44,7 +45,7 @@ def read(
     """
     if task is not None and task not in _TASKS:
         raise unknown("task", task, ["regression", "classification"])
-    table = open_table(source, sheet, encoding, decimal)
+    table = open_table(source, sheet, encoding, decimal, tests=True)
     with naming(table.name):
         if len(table.columns) < 2 or not len(table.rows):
             raise InputError("a table needs a row for each test, and at least two columns: an input and a result.")
@@ -64,6 +65,16 @@ def read(
         ]
         inputs = _read_inputs(table, candidates, {*kept, *coded, *stated_age}, coded, used, findings)
         columns, X, y = tuple(c for c, _ in inputs.values()), np.column_stack([v for _, v in inputs.values()]), y[used]
+        if (hollow := np.isnan(X).all(axis=1)).any():
+            rows = tuple(table.rows[used][hollow].tolist())
+            findings.append(
+                Finding(
+                    "no_inputs", f"Left out {name_rows(rows)} ({len(rows)} in all): no input has a value.", rows=rows
+                )
+            )
+            used[used] = ~hollow
+            aim, y = _present_classes(aim, y[~hollow])
+            X = X[~hollow]
 
         aged = None if no_age else _settle_age(list(inputs), columns, X, stated_age, findings)
         schema = Schema(columns, aim, None if aged is None else columns[aged].key)
@@ -72,6 +83,15 @@ def read(
         groups, question = _group(table, schema, X, describing, sites, used, findings)
         findings += audit(schema, X, y, table.rows[used])
         return Dataset(table.name, schema, X, y, groups, table.rows[used], tuple(findings), question)
+
+
+def _present_classes(column: Column, values: Array) -> tuple[Column, Array]:
+    """Without the categories that only dropped rows had."""
+    if not column.levels:
+        return column, values
+    values, known = values.copy(), ~np.isnan(values)
+    present, values[known] = np.unique(values[known], return_inverse=True)
+    return replace(column, levels=tuple(column.levels[int(code)] for code in present)), values
 
 
 def _positions(table: Table, names: Names) -> list[int]:
@@ -138,7 +158,7 @@ def _read_target(table: Table, at: int, task: str | None, findings: list[Finding
 def _read_inputs(
     table: Table, candidates: list[int], wanted: set[int], coded: list[int], used: Array, findings: list[Finding]
 ) -> dict[int, tuple[Column, Array]]:
-    inputs = {}
+    inputs, counting = {}, []
     for j in candidates:
         column, cells = table.columns[j], table.cells[j]
         if holds_numbers(cells) and j not in coded:
@@ -146,11 +166,10 @@ def _read_inputs(
             column, values = replace(column, unit=unit), values[used]
         else:
             values, levels, notes = table.labels(j)
-            values = values[used]
-            present, values[~np.isnan(values)] = np.unique(values[~np.isnan(values)], return_inverse=True)
-            column = replace(column, unit="", levels=tuple(levels[int(code)] for code in present))
+            column, values = _present_classes(replace(column, unit="", levels=levels), values[used])
         reason = roles.why_no_input(column, cells, values, len(column.levels))
         if reason and (j not in wanted or np.isnan(values).all()):
+            counting += [j] * (reason == roles.COUNTS_ROWS)
             message = f"'{column.header}' is no input: it {reason}."
             remedy = "" if np.isnan(values).all() else " To use it, add --keep."
             findings.append(Finding("not_an_input", message + remedy, column.key, warning=False))
@@ -162,8 +181,12 @@ def _read_inputs(
             )
         findings += notes
         inputs[j] = column, values
+    if not inputs and counting:  # with nothing else to go on, a sequence is a quantity that was stepped
+        findings[:] = [finding for finding in findings if finding.column != table.columns[counting[-1]].key]
+        return _read_inputs(table, counting[-1:], set(counting), coded, used, findings)
     if not inputs:
-        raise InputError("no column is left as an input. Check --ignore, or name one with --keep.")
+        reasons = " ".join(finding.message for finding in findings if finding.code == "not_an_input")
+        raise InputError(f"no column is left as an input. {reasons or 'Check --ignore.'}")
     return inputs
 
 
@@ -187,25 +210,27 @@ def _settle_age(
 def _later_results(
     positions: list[int], target: int, schema: Schema, X: Array, y: Array, kept: list[int], findings: list[Finding]
 ) -> list[int]:
-    """Laboratory sheets list what was set, then what was measured: inputs after the target may be results too."""
+    """Inputs that may be results too: sheets list what was set, then what was measured, often at several ages."""
     after = [j for j, position in enumerate(positions) if position > target]
-    if len(after) > len(positions) - len(after):
-        return []
-    suspects = [
-        j
-        for j in after
-        if not schema.inputs[j].levels
-        and positions[j] not in kept
-        and schema.inputs[j].key != schema.age
-        and (len(np.unique(X[:, j])) > 0.7 * len(y) or abs(rank_correlation(X[:, j], y)) > 0.6)
-    ]
-    for j in suspects:
+    after = after if len(after) <= len(positions) - len(after) else []
+    stems = [re.split(r"_?\d", column.key)[0] for column in schema.inputs]
+    aim = re.split(r"_?\d", schema.target.key)[0]
+    suspects = {}
+    for j, column in enumerate(schema.inputs):
+        if column.levels or positions[j] in kept or column.key == schema.age:
+            continue
+        averaged = aim in ("mean", "average", "avg", "平均值") and stems.count(stems[j]) > 1
+        if stems[j] and (stems[j] == aim or averaged) and len(set(stems)) > 1:
+            suspects[j] = "is named like the target"
+        elif j in after and (len(np.unique(X[:, j])) > 0.7 * len(y) or abs(rank_correlation(X[:, j], y)) > 0.6):
+            suspects[j] = "stands after the target"
+    for j, why in suspects.items():
         message = (
-            f"'{schema.inputs[j].header}' stands after the target and may be another result of the same test. If so it "
-            "leaks the target and the score is too good: leave it out with --ignore."
+            f"'{schema.inputs[j].header}' {why} and may be another result of the same test. If so it leaks the target "
+            "and the score is too good: leave it out with --ignore."
         )
         findings.append(Finding("leak", message, schema.inputs[j].key))
-    return suspects
+    return list(suspects)
 
 
 def _group(

@@ -11,15 +11,16 @@ from groundfit.sample import Array
 from groundfit.schema import Column
 from groundfit.tables.cells import Kind, read_cell
 
-_THING = r"(sample|specimen|test|case|mix|blast|run|row|record|serial|s|sl|sr|exp|experiment|trial|batch|borehole)"
+_THING = r"(sample|specimen|test|case|mix|blast|run|row|record|serial|s|sl|sr|exp|experiment|trial|batch|borehole|lab)"
 _SERIAL = re.compile(
-    rf"({_THING}_?)?(no|nr|id|index|idx|order)|{_THING}_(number|num|code)|.+_id|serial|sn|unnamed_\d+|.*[序编]号"
+    rf"({_THING}_?)?(no|nr|id|index|idx|order)|{_THING}_(number|num|code)|.+_id|serial|sn|unnamed_\d+|.*([序编组]|试[验件样])号"
 )
 _REMARK = re.compile(
     r"(refs?|references?|sources?|authors?|citation|doi|remarks?|notes?|comments?|date|.+_date|date_.+|operator|tested_by)"
     rf"|({_THING}_)?name|备注|来源|.*文献|.*日期"
 )
 _AGE = re.compile(r"(^|_)(age|ages|days?|(curing|cure|cured)(_(time|period|duration))?$)(_|$)|龄期|养护(时间|天数)")
+COUNTS_ROWS = "only numbers the rows"
 _USUAL_AGES = (1, 2, 3, 5, 7, 10, 14, 21, 28, 30, 42, 56, 60, 84, 90, 91, 100, 112, 120, 150, 180, 270, 360, 365)
 
 
@@ -39,11 +40,20 @@ def why_no_input(column: Column, cells: Sequence[Any], values: Array, categories
         if categories > max(len(known) / 2, 6) or categories == len(known) > 3:
             return "holds names, nearly all different"
         return None
-    steps = np.diff(known)
-    counting = len(known) >= 8 and known[0] in (0, 1) and (known % 1 == 0).all() and not column.unit
-    if counting and (steps > 0).all() and (steps == 1).mean() >= 0.8:
-        return "only counts the rows"
+    if re.fullmatch(_THING, column.key) or (counts_rows(known) and not column.unit):
+        return COUNTS_ROWS
     return None
+
+
+def counts_rows(values: Array) -> bool:
+    """Whole numbers in sequence: in order, a few may be missing; shuffled, none may."""
+    if len(values) < 8 or (values % 1).any():
+        return False
+    steps = np.diff(values)
+    return bool(
+        ((steps > 0).all() and (steps == 1).mean() >= 0.8)
+        or (len(values) >= 20 and (np.diff(np.sort(values)) == 1).all())
+    )
 
 
 def looks_like_classes(column: Column, values: Array) -> bool:
@@ -56,15 +66,14 @@ def looks_like_classes(column: Column, values: Array) -> bool:
 def find_age(columns: Sequence[Column], X: Array) -> tuple[int, str] | None:
     """The input that holds a specimen's age, and what shows it."""
     numeric = [j for j, column in enumerate(columns) if not column.levels]
-    for j in numeric:
-        if columns[j].unit in ("d", "weeks") or (
-            _AGE.search(columns[j].key) and units.dimension(columns[j].unit) in ("", "time")
-        ):
-            return j, "header"
-    for j in numeric:
+    timed = [j for j in numeric if units.dimension(columns[j].unit) in ("", "time")]
+    named = [j for j in timed if _AGE.search(columns[j].key) and not re.search(r"\d_?(d|days?)(_|$)", columns[j].key)]
+    if headed := named or [j for j in timed if columns[j].unit in ("d", "weeks")]:
+        return headed[0], "header"
+    for j in timed:
         values = X[~np.isnan(X[:, j]), j]
         weeks = np.isin([3, 7, 14, 28, 56, 90], values)
-        usual = np.isin(values, _USUAL_AGES).mean() >= 0.9 and units.dimension(columns[j].unit) in ("", "time")
+        usual = np.isin(values, _USUAL_AGES).mean() >= 0.9
         if usual and weeks.sum() >= 2 and weeks[2:5].any():
             return j, "values"
     return None

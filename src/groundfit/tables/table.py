@@ -15,7 +15,7 @@ from groundfit.errors import InputError, listing, unknown
 from groundfit.findings import Finding, count, name_rows
 from groundfit.sample import Array
 from groundfit.schema import Column, Label, fold_label, name_columns
-from groundfit.tables.cells import Kind, mark_in_use, read_cell, read_numbers, tidy
+from groundfit.tables.cells import EITHER, Kind, mark_in_use, read_cell, read_numbers, tidy
 from groundfit.tables.grid import check_size, load_grid
 from groundfit.tables.layout import find_layout
 
@@ -41,18 +41,20 @@ class Table:
     rows: Array
     findings: list[Finding] = field(default_factory=list)
     decimal: str | None = None
+    usual_mark: str | None = None  # where no cell shows it; those who write semicolons use either
     sheets: list[str] = field(default_factory=list)
 
     @cached_property
     def _common_mark(self) -> str | None:
         marks = {mark_in_use(cells) for cells in self.cells} - {None}
-        return marks.pop() if len(marks) == 1 else None
+        return marks.pop() if len(marks) == 1 else self.usual_mark
 
     def numbers(self, position: int, assumed_unit: str = "") -> tuple[Array, str, list[Finding]]:
         """A column's numbers, their unit, and a finding for every cell that was not read as it stands."""
         column, cells = self.columns[position], self.cells[position]
         typed = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
-        mark = None if typed else self.decimal or mark_in_use(cells) or self._common_mark
+        own_mark = "." if typed else self.decimal or mark_in_use(cells)
+        mark = own_mark or self._common_mark
         read = read_numbers(cells, self.rows, column.header, column.unit or assumed_unit, mark)
         sentinels: list[int] = []
         if (negative := read.values < 0).any() and np.isin(read.values[negative], _SENTINELS).all():
@@ -62,6 +64,7 @@ class Table:
         for code, positions, what in (
             ("unreadable", read.unreadable, "taken as empty, being no readable number"),
             ("no_value_code", sentinels, "taken as a code for no value"),
+            ("thousands", [] if own_mark else read.grouped, "read as thousands, going by the other columns"),
             ("nil", read.nil, "read as 0"),
             ("converted", read.converted, f"converted to {read.unit}"),
             ("ratio", read.ratios, "read as the first number over the second"),
@@ -71,7 +74,9 @@ class Table:
                 examples = listing(dict.fromkeys(repr(tidy(cells[at])[:30]) for at in positions), 3)
                 message = f"'{column.header}', {name_rows(rows)}: {count(len(rows), 'cell')} ({examples}) {what}."
                 findings.append(
-                    Finding(code, message, column.key, rows, warning=code in ("unreadable", "no_value_code"))
+                    Finding(
+                        code, message, column.key, rows, warning=code in ("unreadable", "no_value_code", "thousands")
+                    )
                 )
         return read.values, read.unit, findings
 
@@ -138,9 +143,14 @@ def _from_frame(frame: Any) -> Table:
 
 
 def open_table(
-    source: Any, sheet: str | int | None = None, encoding: str | None = None, decimal: str | None = None
+    source: Any,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    *,
+    tests: bool = False,
 ) -> Table:
-    """From a path, a DataFrame, one case as a mapping, or a list of those."""
+    """From a path, a DataFrame, one case as a mapping, or a list of those. `tests` is for a table to learn from."""
     if decimal is not None and decimal not in _MARKS:
         raise unknown("decimal mark", decimal, ["point", "comma"])
     if isinstance(source, Table):
@@ -148,10 +158,10 @@ def open_table(
     if isinstance(source, str | os.PathLike):
         with naming(str(source)):
             grid = load_grid(source, sheet, encoding)
-            layout = find_layout(grid)
+            layout = find_layout(grid, tests)
         findings = grid.findings + layout.findings
         table = Table(str(source), name_columns(layout.headers), layout.columns, np.array(layout.rows), findings)
-        table.sheets = grid.sheets
+        table.sheets, table.usual_mark = grid.sheets, EITHER if grid.delimiter == ";" else None
     else:
         import pandas as pd
 

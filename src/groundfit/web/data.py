@@ -128,7 +128,7 @@ def serve(inputs: Any, outputs: Any, session: Any, workspace: Workspace) -> None
         roles, message = dict(chosen()), ""
         saved = {option: roles.pop(option, None) for option in ("sheet", "encoding", "decimal")}
         try:
-            source = await asyncio.to_thread(open_table, workspace.folder / name(), **saved)
+            source = await asyncio.to_thread(open_table, workspace.folder / name(), **saved, tests=True)
             offer(source)
             inspected.set(await asyncio.to_thread(inspect, source, **roles))
             texts = {option: value if isinstance(value, str) else ",".join(value) for option, value in chosen().items()}

@@ -9,6 +9,7 @@ from shiny import module, reactive, render, ui
 from groundfit.errors import InputError
 from groundfit.model import Model
 from groundfit.report.sheets import show_cell
+from groundfit.schema import percent
 from groundfit.web import parts
 from groundfit.web.workspace import Workspace
 
@@ -52,12 +53,12 @@ def _what_if(model: Model, X: Any, level: float | None) -> Any:
     if target.levels:
         headline, doubt = (
             show_cell(answer["prediction"]),
-            f"Cannot be ruled out at {used:.0%}: {show_cell(answer['plausible'])}",
+            f"Cannot be ruled out at {percent(used)}: {show_cell(answer['plausible'])}",
         )
         chances = [parts.table(pd.DataFrame([{f"P({label})": answer[f"p_{label}"] for label in target.levels}]))]
     else:
         headline, chances = target.show(answer["prediction"]), []
-        doubt = f"{used:.0%} interval: {target.show(answer['lower'])} to {target.show(answer['upper'])}"
+        doubt = f"{percent(used)} interval: {target.show(answer['lower'])} to {target.show(answer['upper'])}"
     inside = ui.p("Inside the tested data.", class_="gf-good")
     nearest = model.tests(model.domain.nearest_tests(X, 5)[1][0]).reset_index(allow_duplicates=True)
     return ui.div(
@@ -71,9 +72,7 @@ def _what_if(model: Model, X: Any, level: float | None) -> Any:
         inside
         if answer["in_domain"]
         else ui.p(f"Outside the tested data, so the error is unknown: {answer['reason']}.", class_="gf-warning"),
-        None
-        if model.about["beats_baseline"]
-        else ui.p("This model did not clearly beat the baseline. Do not rely on it.", class_="gf-warning"),
+        *(ui.p(caution.message, class_="gf-warning") for caution in model.cautions),
         *chances,
         ui.h2("The nearest tests"),
         parts.table(nearest),

@@ -19,6 +19,7 @@ from groundfit.report.figures.style import (
     legend_below,
     panels,
 )
+from groundfit.schema import round_down
 
 
 def pareto_axes(design: Design) -> tuple[str, str]:
@@ -111,7 +112,7 @@ def slip_circle(slope: Assessment) -> Chart:
 
 @drawing
 def hole_plan(spacing: Spacing) -> Chart:
-    plan = spacing.table.iloc[0]
+    plan = spacing.table.iloc[0].map(round_down)
     square, staggered, gap, single = (
         plan.square_spacing_m,
         plan.staggered_spacing_m,
