@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,12 @@ def test_bad_arrays_never_reach_a_kernel_even_with_good_checksums(content, tmp_p
 
     with pytest.raises(gf.InputError, match="damaged"):
         gf.load(rewrite(content, tmp_path / "m", change, sign=True))
+
+
+def test_a_category_code_beyond_its_labels_is_refused(pipe_study, tmp_path):
+    replace(pipe_study.model, results=pipe_study.model.results + 291).save(tmp_path / "m")
+    with pytest.raises(gf.InputError, match="damaged"):
+        gf.load(tmp_path / "m")
 
 
 @given(st.floats(0, 0.9999), st.integers(0, 255), st.booleans())

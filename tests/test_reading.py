@@ -154,6 +154,7 @@ def test_ods_and_data_frames(tmp_path):
         (CLEAN.replace("260", '"260'), "quotes"),
         ("Cement;Tailings;UCS\n150;1.350;410\n160;1.400;520\n", "could be 1350 or 1.35"),
         ("Cement,UCS,,Cement,UCS\n5,0.4,,11,1.5\n6,0.5,,12,1.7\n", "side by side"),
+        ("Cement,Solids,UCS\n7 days\n5,70,0.4\n28 days\n5,70,0.9\n", "age a column"),
         (b"PK\x03\x04 broken", "damaged"),
     ],
 )
@@ -194,7 +195,10 @@ def test_the_centre_point_of_a_programme_is_no_summary_row(saved):
         ("Quality,Span,Sag\nGood,5,1.1\nAverage,6,2.4\nPoor,7,4.2\nAverage,8,3.1\nGood,9,2.2", "Quality|Span|Sag", 5),
         ("Name,Cement,Age\nLow,6,28\nAverage,8,28\nMax,10,28", "Name|Cement|Age", 3),
         ("Mix,Cube,UCS\n1,a,2\n1,b,3\n1,Mean,2.5\n2,a,4\n2,b,6\n2,Mean,5", "Mix|Cube|UCS", 4),
-        ("Cement,Solids,UCS\n7 days\n5,70,0.4\n28 days\n5,70,0.9\n6,72,1.1", "Cement|Solids|UCS", 3),
+        ("Cement,Solids,UCS\nNorth\n5,70,0.4\nSouth\n5,70,0.9\n6,72,1.1", "Cement|Solids|UCS", 3),
+        ("Project,Cement,UCS\n,%,MPa\nA,5,0.4\nB,6,0.5", "Project|Cement (%)|UCS (MPa)", 2),
+        ("Project,Mine,Date,May\nHeat,20,Humidity,95\n\na,b,c,d\n1,2,3,4\n5,6,7,8\n2,3,4,5", "a|b|c|d", 3),
+        ("A,5,70,n.t.\nB,5,72,0.8\nA,8,70,0.7\nB,8,72,0.9", "column_1|column_2|column_3|column_4", 4),
     ],
 )
 def test_where_the_header_ends_and_which_rows_are_tests(text, headers, rows, saved):

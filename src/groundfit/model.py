@@ -148,6 +148,11 @@ def load(path: PathLike) -> Model:
         shaped = model.estimate(model.domain.tests[:1]).shape == (1, model.sample.classes or 1)
         if not (sound and shaped and len(model.schema.inputs) == len(model.domain.low) and model.name):
             raise ValueError("its parts do not fit together")
+        for column, values in zip(
+            (*model.schema.inputs, model.schema.target), (*model.domain.tests.T, model.results), strict=True
+        ):
+            if column.levels and not np.isin(values[~np.isnan(values)], range(len(column.levels))).all():
+                raise ValueError("a test has a category that its column lacks")
         if not all(np.isfinite(column).all() for column in trial.values() if column.dtype.kind == "f"):
             raise ValueError("it gives numbers that are not finite")
         return model

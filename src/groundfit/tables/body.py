@@ -101,9 +101,13 @@ def _labelled_summaries(sheet: Sheet, body: list[int]) -> list[int]:
 
 
 def _is_note(sheet: Sheet, i: int) -> bool:
-    filled = [cell for cell in sheet.rows[i] if not blank(cell)]
-    if sheet.numbers(i):  # a section's title, such as '28 days'
-        return len(filled) == 1 < sheet.width and read_cell(sheet.rows[i][0]).unit in ("d", "h", "weeks")
+    if sheet.numbers(i):
+        alone = sum(not blank(cell) for cell in sheet.rows[i]) == 1 < sheet.width
+        if alone and read_cell(sheet.rows[i][0]).unit in ("d", "h", "weeks"):
+            raise InputError(
+                f"row {i + 1} titles a section with an age ({sheet.rows[i][0]}). Give the age a column of its own."
+            )
+        return False
     return bool(sheet.numeric) and (sheet.words(i) > 1 or (sheet.distinct(i) == 1 and sheet.width > 1))
 
 
@@ -138,7 +142,7 @@ def sift(sheet: Sheet, block: list[int], start: int, tests: bool) -> tuple[list[
         ("repeated_header_rows", repeated, "a repeated header"),
         ("summary_rows", sorted(summaries), "a summary, not a test"),
         ("note_rows", notes[len(titles) :], "a note"),
-        ("section_rows", titles, "text among the tests. If it titles a section, such as an age, make that a column"),
+        ("section_rows", titles, "text among the tests. If it titles a section, such as a site, make that a column"),
     ):
         if rows := tuple(i + 1 for i in indices):
             message = f"Left out {name_rows(rows)} ({len(rows)} in all): {why}."

@@ -43,10 +43,15 @@ def _continues(sheet: Sheet, above: int, i: int) -> bool:
             and all(own[j] in ("", upper[j]) for j in alone if j not in sheet.numeric)
         ):
             return True
-    later = [sheet.text(k) for k in sheet.filled[:HEAD] if k > i and sheet.numbers(k)]
-    recurs = any(own[j] and own[j] == row[j] for row in later for j in range(sheet.width) if j not in sheet.numeric)
     titled = sheet.distinct(i) == 1 and own[0]
-    return bool(later) and sheet.words(i) > sheet.numbers(i) and not recurs and not titled
+    followed = any(sheet.numbers(k) for k in sheet.filled[:HEAD] if k > i)
+    return followed and sheet.words(i) > sheet.numbers(i) and not titled and not _recurs(sheet, i)
+
+
+def _recurs(sheet: Sheet, i: int) -> bool:
+    """Whether a row's label in some text column is also a later test's, which makes the row a test too."""
+    own, later = sheet.text(i), (sheet.text(k) for k in sheet.filled[:HEAD] if k > i and sheet.numbers(k))
+    return any(own[j] and own[j] == row[j] for row in later for j in range(sheet.width) if j not in sheet.numeric)
 
 
 def find_header(sheet: Sheet) -> tuple[list[int], int]:
@@ -56,12 +61,15 @@ def find_header(sheet: Sheet) -> tuple[list[int], int]:
         named = max(top, key=sheet.distinct)
         return [named], named + 1
     last_number = max((i for i in top if sheet.numbers(i)), default=top[-1])
-    wordiest = max([i for i in top if i < last_number] or top[:1], key=lambda i: (sheet.words(i), sheet.distinct(i)))
+    wordiest = max(
+        [i for i in top if i < last_number] or top[:1],
+        key=lambda i: (sheet.words(i), not _is_about_the_sheet(sheet, i), sheet.distinct(i)),
+    )
     if sheet.words(wordiest) <= half:
         # A header may be mostly numbers or gaps; a table without one has no words among its numbers.
         first = next((i for i in top if sheet.numbers(i) > sheet.words(i) and sheet.distinct(i) > 1), last_number)
         worded = [i for i in top if i <= first and sheet.words(i) and sheet.distinct(i) > max(half, sheet.width > 1)]
-        if not worded:
+        if not (worded := [i for i in worded if not _recurs(sheet, i)]):
             return [], next((i for i in top if sheet.numbers(i) > half), first)
         wordiest = worded[-1] if worded[-1] < first or len(worded) == 1 else worded[-2]
     block = [wordiest]
@@ -74,7 +82,8 @@ def find_header(sheet: Sheet) -> tuple[list[int], int]:
     block = block[max(parted, default=0) :]
     while block[0] - 1 in top and (not sheet.numbers(block[0] - 1) or _is_units(sheet.text(block[0]))):
         block.insert(0, block[0] - 1)
-    return [i for i in block if i == block[-1] or not _is_about_the_sheet(sheet, i)], block[-1] + 1
+    last_named = max((i for i in block if not _is_units(sheet.text(i))), default=block[-1])
+    return [i for i in block if i >= last_named or not _is_about_the_sheet(sheet, i)], block[-1] + 1
 
 
 def _is_about_the_sheet(sheet: Sheet, i: int) -> bool:

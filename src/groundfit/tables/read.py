@@ -220,7 +220,7 @@ def _later_results(
         if column.levels or positions[j] in kept or column.key == schema.age:
             continue
         averaged = aim in ("mean", "average", "avg", "平均值") and stems.count(stems[j]) > 1
-        if stems[j] and (stems[j] == aim or averaged) and len(set(stems)) > 1:
+        if (stems[j] == aim or averaged) and len(set(stems)) > 1:
             suspects[j] = "is named like the target"
         elif j in after and (len(np.unique(X[:, j])) > 0.7 * len(y) or abs(rank_correlation(X[:, j], y)) > 0.6):
             suspects[j] = "stands after the target"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from groundfit import units
+from groundfit.errors import InputError
 from groundfit.sample import Array
 from groundfit.schema import Column
 from groundfit.tables.cells import Kind, read_cell
@@ -33,6 +34,10 @@ def why_no_input(column: Column, cells: Sequence[Any], values: Array, categories
         return "is headed as a name, serial number, date or note"
     if categories:
         if sum(read_cell(cell).kind is Kind.DATE for cell in cells[:200]) > min(len(cells), 200) / 2:
+            if re.search("ratio|比", column.key):
+                raise InputError(
+                    f"'{column.header}' holds dates: Excel turns 1/4 into one. Type the ratios as 0.25, or --ignore it."
+                )
             return "holds dates"
         clock = re.compile(r"\d{1,2}[.:]\d\d(:\d\d)? ?([ap]m)?|\d{1,4}([-./])\w{1,3}\3\d{2,4}([ T].*)?", re.I)
         if sum(bool(clock.fullmatch(str(cell).strip())) for cell in cells[:200]) > min(len(known), 200) / 2:
@@ -47,7 +52,7 @@ def why_no_input(column: Column, cells: Sequence[Any], values: Array, categories
 
 def counts_rows(values: Array) -> bool:
     """Whole numbers in sequence: in order, a few may be missing; shuffled, none may."""
-    if len(values) < 8 or (values % 1).any():
+    if len(values) < (8 if values[0] in (0, 1) else 20) or (values % 1).any():
         return False
     steps = np.diff(values)
     return bool(
