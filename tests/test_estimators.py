@@ -148,7 +148,7 @@ def test_the_process_gradient_matches_finite_differences(smooth, monkeypatch):
             == approx(approx_fprime(start + 0.3, lambda x: objective(x)[0], 1e-6), rel=1e-3, abs=1e-3)
         )
 
-    monkeypatch.setattr(process, "minimize", compare)
+    monkeypatch.setattr("scipy.optimize.minimize", compare)
     process.tune_process(smooth.take(np.arange(60)), 0)
     assert checked == [True]
 

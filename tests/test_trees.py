@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -70,8 +72,9 @@ def test_scoring_every_tree_count_from_one_fit_equals_refitting(name, pipes, mix
         assert (len(short.known), len(refit.known)) == (1, 3)
 
 
-def test_the_walk_is_the_same_compiled_or_not(pipes):
+def test_the_walk_is_the_same_compiled_or_not(pipes, monkeypatch):
     forest = gf.estimator("rf", "classification", 0, n_estimators=5).fit(pipes.X, pipes.target)
-    trees, out = forest.predictor_.inner, np.zeros((1, 59, 4))
-    walk._walk(pipes.X, trees.roots, trees.feature, trees.threshold, trees.child, trees.value, out)
-    assert out[0] / 5 == approx(forest.predict_proba(pipes.X))
+    compiled = forest.predict_proba(pipes.X)
+    monkeypatch.delitem(sys.modules, "numba")
+    monkeypatch.setattr(walk, "_compiled", None)
+    assert np.array_equal(forest.predict_proba(pipes.X), compiled)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from groundfit.errors import listing
+from groundfit.explanations.ranges import range_analysis
 from groundfit.findings import count
 from groundfit.result import Answer
 from groundfit.tables.dataset import Dataset
@@ -29,8 +30,6 @@ def inspect(
 ) -> Inspection:
     """Takes what `read` takes."""
     import pandas as pd
-
-    from groundfit.explanations.effects import range_analysis
 
     table = open_table(source, sheet, encoding, decimal, tests=True)
     data = read(table, **roles)

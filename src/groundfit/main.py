@@ -1,5 +1,7 @@
 """The `groundfit` program: the commands, the web app above them, and what each ending looks like."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -30,6 +32,8 @@ def app(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # importing makes many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any point in collecting on the way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would otherwise fail on a Chinese header
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -68,12 +68,12 @@ class Model:
         level, estimates, placed = self.level(level), self.estimate(X), self.domain.place(X)
         columns: dict[str, Array] = {}
         if isinstance(self.calibration, Intervals):
-            columns["prediction"] = estimates[:, 0]
+            (columns["prediction"],) = estimates.T
             columns["lower"], columns["upper"] = self.calibration.two_sided(estimates[:, 0], placed.distance, level)
         else:
             labels = self.schema.target.levels
             columns["prediction"] = decode(self.schema.target, estimates.argmax(axis=1))
-            columns |= {f"p_{label}": chances for label, chances in zip(labels, estimates.T)}
+            columns |= {f"p_{label}": chances for label, chances in zip(labels, estimates.T, strict=True)}
             # Outside the domain the calibration says nothing, so no class can be ruled out.
             possible = self.calibration.plausible(estimates, level) | ~placed.inside[:, None]
             patterns, pattern = np.unique(possible @ (1 << np.arange(len(labels))), return_inverse=True)
@@ -143,9 +143,9 @@ def load(path: PathLike) -> Model:
     """Open a model file. It is checked whole, and no code in it is run."""
     try:
         model = Model(**read_model(path))
-        trial = model.answer(np.vstack([model.domain.tests[:1], model.domain.high + 1]))
+        trial = model.answer(model.domain.high[None] + 1)
         sound = len(model.results) == len(model.groups) == len(model.rows) == len(model.domain.tests)
-        shaped = model.estimate(model.domain.tests[:1]).shape == (1, model.sample.classes or 1)
+        shaped = isinstance(model.calibration, Odds) == bool(model.sample.classes)
         if not (sound and shaped and len(model.schema.inputs) == len(model.domain.low) and model.name):
             raise ValueError("its parts do not fit together")
         for column, values in zip(

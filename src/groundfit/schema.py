@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
+from functools import lru_cache
 
 from groundfit import units
 from groundfit.errors import InputError, listing, unknown
@@ -62,6 +63,7 @@ def fold_label(label: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
 
 
+@lru_cache(maxsize=4096)
 def parse_header(header: str) -> tuple[str, str]:
     """A header's key and unit: 'UCS (MPa)' gives ('ucs', 'MPa')."""
     text, unit = unicodedata.normalize("NFKC", header), ""

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Mapping
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,46 +73,39 @@ def bundled_model() -> Model:
     return fit(BUNDLED / "pipeline_risk.csv", "rf", jobs=1).model
 
 
-def _changes(model: Model, case: dict[str, float], mapping: Mapping[str, str] | None) -> list[dict[str, Any]]:
-    """For each factor, the nearest value in its next better band that the data cover.
+def _changes(model: Model, cases: dict[str, Array], mapping: Mapping[str, str] | None) -> list[list[dict[str, Any]]]:
+    """For each case and factor, the nearest value in the next better band that the data cover.
 
     Only the criteria say which way is better, because the 59 labels partly run against them.
     """
 
-    def place(key: str, values: Array) -> Any:
-        moved = {name: np.full(len(values), value) for name, value in case.items()} | {key: values}
-        return model.domain.place(model_inputs(model.schema.inputs, FACTORS, moved, mapping))
+    def place(values: dict[str, Array]) -> Any:
+        return model.domain.place(model_inputs(model.schema.inputs, FACTORS, values, mapping))
 
-    changes, positions = [], find(model.schema.inputs, FACTORS, mapping, [factor.key for factor in FACTORS])
-    for factor in FACTORS:
-        now = grade(factor.key, case[factor.key])
-        if now is None or now == 4:
-            continue
-        band = next(band for band in criteria()[factor.key] if band.level == now + 1)
-        values = np.linspace(max(band.low, 0), min(band.high, 2 * band.low if band.high == np.inf else np.inf), 101)
-        values = np.array(
-            sorted(
-                {v for value in values if band.holds(v := float(f"{value:.3g}"))},
-                key=lambda v: abs(v - case[factor.key]),
+    positions = find(model.schema.inputs, FACTORS, mapping, [factor.key for factor in FACTORS])
+    # A case that is already far from the data may not be sent further out.
+    allowed = np.maximum(place(cases).distance, model.domain.reach)
+    changes: list[list[dict[str, Any]]] = [[] for _ in allowed]
+    for level, factor in product((1, 2, 3), FACTORS):
+        worse, better = (next(b for b in criteria()[factor.key] if b.level == k) for k in (level, level + 1))
+        steps = np.linspace(max(better.low, 0), better.high if better.high < np.inf else 2 * better.low, 101)
+        rows = np.flatnonzero([worse.holds(value) for value in cases[factor.key].round(9).tolist()])
+        for value in sorted(
+            {v for step in steps if better.holds(v := float(f"{step:.3g}"))}, reverse=better.low < worse.low
+        ):
+            if not len(rows):
+                break
+            after = place(
+                {key: values[rows] for key, values in cases.items()} | {factor.key: np.full(len(rows), value)}
             )
-        )
-        before, after = place(factor.key, np.array([case[factor.key]])), place(factor.key, values)
-        # A case that is already outside the data may not be sent further out, nor this factor left outside.
-        in_range = ~after.outside[:, positions[factor.key]] if factor.key in positions else True
-        covered = in_range & (after.distance <= max(before.distance[0], model.domain.reach))
-        if covered.any():
-            to = f"{band.describe()} {factor.unit}".rstrip()
-            changes.append(
-                {
-                    "factor": factor.key,
-                    "now": case[factor.key],
-                    "grade": now,
-                    "change_to": to,
-                    "for_example": values[covered.argmax()],
-                    "new_grade": band.level,
-                }
+            covered = (after.distance <= allowed[rows]) & (
+                ~after.outside[:, positions[factor.key]] if factor.key in positions else True
             )
-    return sorted(changes, key=lambda change: change["grade"])
+            advice = {"grade": level, "change_to": f"{better.describe()} {factor.unit}".rstrip(), "for_example": value}
+            for i in rows[covered]:
+                changes[i].append({"factor": factor.key, "now": cases[factor.key][i], **advice, "new_grade": level + 1})
+            rows = rows[~covered]
+    return changes
 
 
 def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | None = None, **case: float) -> Answer:
@@ -130,7 +124,7 @@ def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | No
                 factor.check(values[factor.key][i])
     answer = model.answer(model_inputs(model.schema.inputs, FACTORS, values, own_names))
     names = next((cells for cells in table.cells if not holds_numbers(cells)), None)
-    risks, grades, changes = [], [], []
+    risks, grades, changes, advice = [], [], [], _changes(model, values, own_names)
     for i, row in enumerate(table.rows.tolist()):
         own = {factor.key: float(values[factor.key][i]) for factor in FACTORS}
         graded = {key: grade(key, value) for key, value in own.items()}
@@ -142,7 +136,7 @@ def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | No
         levels = {"level": min(by_model, by_criteria), "model_level": by_model, "criteria_level": by_criteria}
         risks.append({**who, **levels, **chances, "in_domain": answer["in_domain"][i], "reason": "; ".join(reasons)})
         grades.append(who | graded)
-        changes += [who | change for change in _changes(model, own, own_names)]
+        changes += [who | change for change in advice[i]]
         if None in graded.values():
             findings.append(
                 Finding("no_band", f"Row {row}: the criteria have no band for a stowing gradient below 1.", rows=(row,))

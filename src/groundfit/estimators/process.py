@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
-from scipy.optimize import minimize
 
 from groundfit.folds import thin
 from groundfit.predictors.base import Predictor, in_blocks
@@ -132,6 +131,8 @@ def _ramps(X: Array) -> tuple[Ramps, Array]:
 
 def tune_process(sample: Sample, seed: int) -> Process:
     """`sample.X` must already be standardised features."""
+    from scipy.optimize import minimize  # slow to import, and most models never need it
+
     sample = thin(sample, TUNING_ROWS, seed)
     X, (rows, width) = sample.X, sample.X.shape
     ramps, ramp_weights = _ramps(X)

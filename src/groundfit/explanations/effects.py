@@ -1,4 +1,4 @@
-"""How the target follows the inputs: effect curves, surfaces, range analysis and the learning curve."""
+"""How the target follows the inputs: effect curves, surfaces and the learning curve."""
 
 from functools import partial
 from typing import Any
@@ -11,9 +11,7 @@ from groundfit.folds import assign_folds, hold_out, splits
 from groundfit.metrics import squared_errors
 from groundfit.model import Model
 from groundfit.sample import Array, Sample, derive_seed
-from groundfit.tables.dataset import Dataset
 from groundfit.validation.crossval import train
-from groundfit.validation.domain import is_crossed
 from groundfit.workers import Running, run_tasks
 
 
@@ -37,36 +35,6 @@ def surface(model: Model, first: int, second: int) -> tuple[Array, Array, Array,
     X = np.tile(domain.tests[middle], (45 * 45, 1))
     X[:, first], X[:, second] = (grid.ravel() for grid in np.meshgrid(across, up))
     return across, up, model.estimate(X).reshape(45, 45, -1), domain.place(X).inside.reshape(45, 45)
-
-
-def range_analysis(data: Dataset) -> Any:
-    """Each level's mean result and each factor's range, largest first; None unless the table is balanced."""
-    import pandas as pd
-
-    if data.sample.classes or np.isnan(data.X).any() or not is_crossed(data.X):
-        return None
-    coded = [np.unique(column, return_inverse=True) for column in data.X.T]
-    for (_, a), (_, b) in ((p, q) for i, p in enumerate(coded) for q in coded[:i]):
-        together = np.zeros((a.max() + 1, b.max() + 1))
-        np.add.at(together, (a, b), 1)
-        if not np.allclose(together * len(data), np.outer(together.sum(axis=1), together.sum(axis=0))):
-            return None  # out of proportion, one factor's means would carry another's effect
-    rows = []
-    for column, (levels, code) in zip(data.schema.inputs, coded):
-        counts = np.bincount(code)
-        means = np.bincount(code, data.y) / counts
-        rows += [
-            {
-                "factor": column.key,
-                "level": column.show(level),
-                "tests": n,
-                "mean": mean,
-                "effect": mean - data.y.mean(),
-                "range": np.ptp(means),
-            }
-            for level, n, mean in zip(levels, counts, means)
-        ]
-    return pd.DataFrame(rows).sort_values("range", ascending=False, kind="stable").reset_index(drop=True)
 
 
 def _partial_error(recipe: Recipe, training: Sample, held: Sample, share: float, seed: int) -> tuple[int, float]:

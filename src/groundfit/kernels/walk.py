@@ -3,37 +3,49 @@
 import sys
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from groundfit.kernels.compile import kernel
 from groundfit.sample import Array
 
-_LANES = 16  # rows that descend together, so that the processor waits for their memory at once
-_SMALL = 12_000  # rows times trees that plain Python walks in less time than numba takes to load
+_BLOCK = 2048  # rows that stay in cache while every tree sees them
+_SMALL = 30_000  # rows times trees that plain Python walks in less time than numba takes to load
 
 
 def _walk(X: Array, roots: Array, feature: Array, threshold: Array, child: Array, value: Array, out: Array) -> None:
-    at = np.empty(_LANES, np.uint32)
-    for block in range(0, len(X), 4096):  # keeps the rows in cache while every tree sees them
+    """Six rows descend together, so that the processor waits for their memory at once. Indices are unsigned, which
+    spares the check for negative ones."""
+    u, outputs = np.uint64, value.shape[1]
+    for block in range(0, len(X), _BLOCK):
+        stop = min(block + _BLOCK, len(X))
+        together = stop - (stop - block) % 6
         for tree in range(len(roots)):
             stage = tree if len(out) > 1 else 0
-            for start in range(block, min(block + 4096, len(X)), _LANES):
-                lanes = min(_LANES, len(X) - start)
-                for lane in range(lanes):
-                    at[lane] = roots[tree]
-                moving = True
-                while moving:
-                    moving = False
-                    for lane in range(lanes):
-                        node = at[lane]
-                        at[lane] = child[node] + (
-                            X[np.uint32(start + lane), np.uint32(feature[node])] > threshold[node]
-                        )
-                        moving |= at[lane] != node
-                for lane in range(lanes):
-                    for k in range(value.shape[1]):
-                        out[stage, start + lane, k] += value[at[lane], k]
+            for row in range(block, together, 6):
+                a = b = c = d = e = f = u(roots[tree])
+                r, before = u(row), u(0)
+                while True:
+                    a = u(child[a]) + u(X[r, u(feature[a])] > threshold[a])
+                    b = u(child[b]) + u(X[r + u(1), u(feature[b])] > threshold[b])
+                    c = u(child[c]) + u(X[r + u(2), u(feature[c])] > threshold[c])
+                    d = u(child[d]) + u(X[r + u(3), u(feature[d])] > threshold[d])
+                    e = u(child[e]) + u(X[r + u(4), u(feature[e])] > threshold[e])
+                    f = u(child[f]) + u(X[r + u(5), u(feature[f])] > threshold[f])
+                    reached = a + b + c + d + e + f  # children come after their parents, so this only grows
+                    if reached == before:
+                        break
+                    before = reached
+                for k in range(outputs):
+                    for lane, leaf in enumerate((a, b, c, d, e, f)):
+                        out[stage, r + u(lane), k] += value[leaf, k]
+            for row in range(together, stop):
+                node = roots[tree]
+                while child[node] != node:
+                    node = child[node] + 1 if X[row, feature[node]] > threshold[node] else child[node]
+                for k in range(outputs):
+                    out[stage, row, k] += value[node, k]
 
 
 @cache
@@ -44,6 +56,11 @@ def _compiled() -> Callable[..., None]:
 def walk(X: Array, roots: Array, feature: Array, threshold: Array, child: Array, value: Array, by_tree: bool) -> Array:
     """The leaves' values as (trees, rows, outputs), or their sum as (1, rows, outputs)."""
     out = np.zeros((len(roots) if by_tree else 1, len(X), value.shape[1]))
-    run = _walk if len(X) * len(roots) <= _SMALL and "numba" not in sys.modules else _compiled()
-    run(np.require(X, float, ["C", "W"]), roots, feature, threshold, child, value, out)
+    X = np.require(X, float, ["C", "W"])
+    if len(X) * len(roots) > _SMALL or "numba" in sys.modules:
+        _compiled()(X, roots, feature, threshold, child, value, out)
+    else:  # row by row, and through views whose items are plain Python numbers
+        views: list[Any] = [np.ascontiguousarray(part).data for part in (roots, feature, threshold, child, value)]
+        for row in range(len(X)):
+            _walk(X[row : row + 1].data, *views, out[:, row : row + 1])  # type: ignore[arg-type, call-arg]
     return out

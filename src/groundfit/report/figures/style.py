@@ -36,7 +36,7 @@ _lock = threading.RLock()  # matplotlib's settings are global
 def _settings() -> Any:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
-        "font.family": ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"],
+        "font.family": ["DejaVu Sans", *[name for name in _CHINESE_FONTS if name in installed][:1], "sans-serif"],
         "font.size": 8,
         "axes.titlesize": 8,
         "legend.fontsize": 7,
@@ -78,6 +78,11 @@ class Chart(Figure):
         with warnings.catch_warnings():
             if kind == "svg":
                 warnings.filterwarnings("ignore", "Glyph .* missing")
+            # Laid out once, here: saving would draw the whole figure an extra time only to measure it.
+            if engine := self.get_layout_engine():
+                with styled():
+                    engine.execute(self)
+                    self.set_layout_engine(None)
             self.savefig(
                 content := io.BytesIO(),
                 format=kind,
