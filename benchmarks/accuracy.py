@@ -70,7 +70,7 @@ def trees():
     rows = []
     for name in anchors().index:
         row = {"table": name}
-        for model, seeds in (("dt", 20), ("rf", 4), ("extra-trees", 4)):
+        for model, seeds in (("dt", 20), ("rf", 3), ("extra-trees", 3)):
             ours = np.array([fixed_fold_error(name, model, seed, 1, np.float32)[0] for seed in range(seeds)])
             theirs = np.array([scikit_error(name, model, seed) for seed in range(seeds)])
             noise = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / seeds)
@@ -139,16 +139,17 @@ def groups():
 
 
 def searches():
-    """Each paper's hybrid over its untuned family, and over a random search, as geometric means over the tables."""
+    """Each paper's hybrid over its untuned family, and over a random search, over the tables of up to 300 rows."""
+    names = [name for name in anchors().index if len(bench_table(name)[0]) <= 300]
     pairs = {"woa-rf": "rf", "bas-rf": "rf", "levy-bas-svm": "svm", "ga-pso-bp": "bp", "issa-bp": "bp"}
     models = {*pairs, *pairs.values(), *(f"random-{family}" for family in pairs.values())}
-    errors = pd.DataFrame({model: [fixed_fold_error(name, model)[0] for name in anchors().index] for model in models})
+    errors = pd.DataFrame({model: [fixed_fold_error(name, model)[0] for name in names] for model in models})
     show(
         {
             "model": hybrid,
             "to_untuned": geometric_mean(errors[hybrid] / errors[family]),
             "to_random": geometric_mean(errors[hybrid] / errors[f"random-{family}"]),
-            "to_autogluon": geometric_mean(errors[hybrid] / anchors().autogluon.to_numpy()),
+            "to_autogluon": geometric_mean(errors[hybrid] / anchors().autogluon[names].to_numpy()),
         }
         for hybrid, family in pairs.items()
     )

@@ -45,6 +45,17 @@ def commands(folder):
     )
 
 
+def cores(folder):
+    """Without start-up, which no second core can share."""
+    table = pd.DataFrame(np.column_stack(simulated(1500, 9))).add_prefix("x")
+    gf.compare(table.head(30), repeats=1, jobs=1)
+    one, two = (seconds(lambda jobs=jobs: gf.compare(table, jobs=jobs), 0.1, warm=False) for jobs in (1, 2))
+    print(
+        f"the default comparison of 1,500 rows in Python: {one:.1f} s on one core, {two:.1f} s on two "
+        f"({one / two:.2f} times)\n"
+    )
+
+
 def reading(folder):
     import tracemalloc
 
@@ -90,5 +101,5 @@ def what_if(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         prepare(Path(name), 400, "plain")
-        for part in (commands, reading, what_if):
+        for part in (commands, cores, reading, what_if):
             part(Path(name))

@@ -18,8 +18,9 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 def read_bytes(path: PathLike, megabytes: int) -> bytes:
     try:
         with open(path, "rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > megabytes * MEGABYTE
-            content = b"" if too_large else file.read(megabytes * MEGABYTE + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            too_large = size > megabytes * MEGABYTE
+            content = b"" if too_large else file.read(size or megabytes * MEGABYTE + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the name and the folder.") from None
     if too_large or len(content) > megabytes * MEGABYTE:

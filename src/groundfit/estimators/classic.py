@@ -112,5 +112,6 @@ SVM = Family(
     _svm,
     {"C": 3.0, "gamma": "scale", "epsilon": 0.1},
     lambda _: {"C": (0.1, 300.0), "gamma": (0.003, 3.0)},
+    search_rows=500,
     most_rows=20_000,
 )

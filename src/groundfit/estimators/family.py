@@ -32,6 +32,7 @@ class Family:
     space: Callable[[Sample], Settings] | None = None  # what a hybrid searches
     budget: int = 60  # a search's default number of evaluations
     staged: bool = False  # one fit scores every value of n_estimators
+    search_rows: int = 2000  # settings chosen on this many rows suit more, at a fraction of the cost
     most_rows: int = 10**7
 
     def fit(self, sample: Sample, settings: Settings, seed: int) -> Fit:

@@ -17,7 +17,6 @@ from groundfit.sample import Array, Sample, derive_seed
 
 DEFAULTS = {"population": None, "iterations": None, "cv": 5, "space": None, "scoring": "squared"}
 _LOGARITHMIC = {"C", "gamma", "alpha", "learning_rate", "epsilon"}
-_SEARCH_ROWS = 2000  # settings chosen on this many rows suit more, at a fraction of the cost
 _WEIGHT_LIMIT, _WEIGHT_BUDGET = 3.0, 3030
 
 
@@ -95,7 +94,7 @@ def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: 
     most_trees = max((max(axis.ends) for axis in axes if axis.name == "n_estimators" and family.staged), default=0)
     trial = briefly(settings) if family is NETWORK else {**settings, "oob_score": False}
     scorer = Scorer(
-        family, thin(sample, _SEARCH_ROWS, seed), trial, settings["cv"], settings["scoring"], seed, most_trees
+        family, thin(sample, family.search_rows, seed), trial, settings["cv"], settings["scoring"], seed, most_trees
     )
 
     def decode(points: Array) -> list[Settings]:

@@ -41,7 +41,9 @@ def _twins(cases: Array, categorical: Array, tolerance: float) -> Array | None:
     probe = scaled[:: max(1, len(cases) // 500)]
     if tree.query_ball_point(probe, tolerance, p=np.inf, return_length=True).mean() > 2 * _MOST_PAIRS:
         return None
-    pairs = tree.query_pairs(tolerance, p=np.inf, output_type="ndarray")
+    # Pairing a whole tree with itself grows much faster than its rows, so those with no neighbour are set aside first.
+    near = np.flatnonzero(np.isfinite(tree.query(scaled, [2], p=np.inf, distance_upper_bound=tolerance)[0]))
+    pairs = near[KDTree(scaled[near]).query_pairs(tolerance, p=np.inf, output_type="ndarray")]
     a, b = np.nan_to_num(cases[pairs[:, 0]]), np.nan_to_num(cases[pairs[:, 1]])
     allowed = np.maximum(5 * tolerance * np.maximum(np.abs(a), np.abs(b)), tolerance / 4 * spread)
     return pairs[(np.abs(a - b) <= allowed).all(axis=1)]
