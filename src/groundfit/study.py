@@ -95,9 +95,8 @@ class Study(Result):
         lines.append(error_in_words(data, self.scores, self.score_errors, self.baseline_scores))
         lines.append(
             f"That comes from {len(data):,} rows in {count(data.sample.group_count, 'independent group')}, each "
-            "predicted "
-            f"by a fit that never saw its group ({about['folds']} folds, {count(repeats, 'repeat')}). It holds only "
-            "within the tested data."
+            f"predicted by a fit that never saw its group ({about['folds']} folds, {count(repeats, 'repeat')}). It "
+            "holds only within the tested data."
         )
         if isinstance(self.model.calibration, Intervals):
             held = self.predictions
@@ -138,9 +137,8 @@ def error_in_words(data: Dataset, scores: metrics.Scores, errors: metrics.Scores
     unit = f" {target.unit}" if target.unit else ""
     return (
         f"For {data.question}, the typical error (RMSE) in {target.header} is {show_number(scores['rmse'], 3)}{unit} "
-        "(give "
-        f"or take {show_number(errors['rmse'], 2)}), against {show_number(baseline['rmse'], 3)}{unit} for always "
-        "answering the average."
+        f"(give or take {show_number(errors['rmse'], 2)}), against {show_number(baseline['rmse'], 3)}{unit} for "
+        "always answering the average."
     )
 
 

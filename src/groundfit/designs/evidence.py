@@ -6,7 +6,8 @@ import numpy as np
 
 from groundfit.designs.judge import DOMAIN, Judge, Trial
 from groundfit.designs.search import search
-from groundfit.designs.space import Space, Values
+from groundfit.designs.space import Space
+from groundfit.designs.variables import Values
 from groundfit.expressions import Limit
 from groundfit.sample import Array
 from groundfit.schema import percent, show_number
@@ -98,8 +99,8 @@ def tested_mixes(space: Space) -> Any:
     passes = np.ones(chosen.sum(), bool)
     for limit in space.limits:
         passes &= limit.margin(values) >= -1e-12
-    for limit, scale in zip(space.equalities, space.closure_scales):
-        passes &= np.abs(limit.margin(values)) <= 0.05 * scale if limit.names <= set(values) else True
+    for miss in space.closing.misses(values).values():
+        passes &= np.abs(miss) <= 0.05
     for variable in (v for v in space.variables if v.key in values):
         own = values[variable.key]
         if variable.choices is not None and variable.key in space.columns and space.columns[variable.key].levels:

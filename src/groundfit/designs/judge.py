@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from groundfit.designs.space import CLOSURE, Space, Values, size
+from groundfit.designs.space import Space
+from groundfit.designs.variables import Values, size
 from groundfit.expressions import Limit, Query
 from groundfit.sample import Array
 from groundfit.validation.calibration import Intervals
@@ -104,13 +105,7 @@ class Judge:
             for limit in space.limits
             if bool(limit.queries) == predicted
         }
-        if predicted:
-            short[DOMAIN] = values[DOMAIN]
-        for limit, scale in zip([] if predicted else space.equalities, space.closure_scales):
-            miss = np.nan_to_num(np.abs(space.misses(values, [limit])[:, 0]) / scale, nan=10, posinf=10)
-            # The closure is for rounding. Without steps it must not be spent on a cheaper, emptier mix.
-            stepped = any(v.step for v in space.solved) or len(space.solved) < len(space.equalities)
-            short[limit.text] = np.where(miss > (CLOSURE if stepped else 1e-7), miss, 0)
+        short |= {DOMAIN: values[DOMAIN]} if predicted else space.closing.shortfalls(values)
         return {text: amount for text, amount in short.items() if text not in self.waived}
 
     def plain_violation(self, values: Values) -> Array:

@@ -70,8 +70,8 @@ def pose(models: Any, source: Any, extrapolate: bool = False) -> tuple[Space, st
             if "confidence" not in problem.model_fields_set:
                 problem = problem.model_copy(update={"confidence": "mean"})
         space = Space(loaded, problem, extrapolate or problem.extrapolate)
-        if not problem.extrapolate:
-            space.check_equalities_on_tests()
+        for model in [] if problem.extrapolate else loaded:
+            space.closing.check_on(space.tests(model))
     return space, name
 
 
@@ -201,8 +201,7 @@ def _in_words(judge: Judge, front: Any) -> list[str]:
             estimate, lower, upper = (target.show(front[query.name + side][0]) for side in ("", "_lower", "_upper"))
             lines.append(
                 f"{query.name} is predicted at {estimate}. A new test is above {lower} with {percent(judge.level)} "
-                "confidence, "
-                f"and below {upper} with the same."
+                f"confidence, and below {upper} with the same."
             )
         else:
             lines.append(f"{query.name} is predicted at {show_number(front[query.name][0], 3)}.")

@@ -1,57 +1,21 @@
 """A problem bound to its models: what may vary, and the values that any point of the unit cube stands for."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 import numpy as np
 
 from groundfit.designs.derived import find_derived
+from groundfit.designs.equalities import Equalities
 from groundfit.designs.problem import Problem, Range, probability_name
+from groundfit.designs.variables import Values, Variable, size
 from groundfit.errors import InputError, listing, require_number, unknown
 from groundfit.expressions import Expression, Language, Limit, Query
 from groundfit.findings import Finding
 from groundfit.model import Model
 from groundfit.sample import Array
-from groundfit.schema import Column, Label, fold_label, parse_header, show_number
-
-Values = dict[str, Any]
-CLOSURE, TESTED_CLOSURE = 0.001, 0.02
-
-
-def size(values: Values) -> int:
-    return len(next(iter(values.values())))
-
-
-@dataclass(frozen=True, eq=False)
-class Variable:
-    key: str
-    low: float
-    high: float
-    step: float = 0.0
-    choices: Array | None = None  # listed values, or categories' codes
-
-    @property
-    def count(self) -> float:
-        if self.choices is not None:
-            return len(self.choices)
-        return round((self.high - self.low) / self.step) + 1 if self.step else np.inf if self.high > self.low else 1
-
-    def decode(self, unit: Array) -> Array:
-        if self.count == np.inf:
-            return np.minimum(self.low + unit * (self.high - self.low), self.high)
-        index = np.minimum(np.floor(unit * self.count), self.count - 1)
-        return self.round(self.low + index * self.step) if self.choices is None else self.choices[index.astype(int)]
-
-    def encode(self, values: Array) -> Array:
-        if self.choices is not None:
-            return (np.abs(values[:, None] - self.choices).argmin(axis=1) + 0.5) / self.count
-        return np.clip((values - self.low + self.step / 2) / ((self.high - self.low + self.step) or 1), 0, 1)
-
-    def round(self, values: Array) -> Array:
-        return (np.round(values / self.step) * self.step).round(12) if self.step else values
+from groundfit.schema import Column, Label, fold_label, parse_header
 
 
 class Space:
@@ -87,8 +51,8 @@ class Space:
         )
         self.queries = self.queries or [Query(next(iter(self.predicted)))]
         self._check()
-        self.solved, self.closure_scales = self._choose_solved()
-        self.free = [variable for variable in self.variables if variable not in self.solved]
+        self.closing = Equalities(self.equalities, self.variables, self.complete)
+        self.free = [variable for variable in self.variables if variable not in self.closing.solved]
 
     @staticmethod
     def parts(limits: list[Limit], named: dict[str, Expression]) -> list[Limit | Expression]:
@@ -261,59 +225,10 @@ class Space:
             values[key] = np.broadcast_to(expression(values), count)
         return values
 
-    def misses(self, values: Values, equalities: Iterable[Limit]) -> Array:
-        count = size(values)
-        return np.column_stack([np.broadcast_to(limit.margin(values), count) for limit in equalities])
-
-    def _slopes(self, values: Values, variables: Sequence[Variable]) -> tuple[Array, Array]:
-        """The equalities' misses, and their change across each variable's range as (rows, equalities, variables)."""
-        base = self.misses(self.complete(values), self.equalities)
-        nudged = (self.complete(values | {v.key: values[v.key] + 1e-6 * (v.high - v.low)}) for v in variables)
-        return base, np.nan_to_num(np.stack([(self.misses(n, self.equalities) - base) * 1e6 for n in nudged], axis=2))
-
-    def _choose_solved(self) -> tuple[list[Variable], Array]:
-        """One variable to close each equality: a continuous one if possible, else the most finely stepped."""
-        if not self.equalities:
-            return [], np.empty(0)
-        middle = {v.key: v.decode(np.array([0.47])) for v in self.variables}
-        movable = [v for v in self.variables if v.choices is None and v.high > v.low]
-        slopes = self._slopes(middle, movable)[1][0] if movable else np.empty((len(self.equalities), 0))
-        terms = np.abs(slopes) @ np.array([abs(middle[v.key][0]) / (v.high - v.low) for v in movable]) / 2
-        sides = [abs(float(np.ravel(limit.right(self.complete(middle)))[0])) for limit in self.equalities]
-        scales = np.array([side if side > 0 else term or 1 for side, term in zip(sides, terms)])
-        effects = np.abs(slopes / scales[:, None]).max(axis=0)
-        chosen: list[int] = []
-        for j in sorted(
-            range(len(movable)),
-            key=lambda j: (effects[j] / movable[j].count > CLOSURE, movable[j].step > 0, -effects[j]),
-        ):
-            if np.linalg.matrix_rank((slopes / scales[:, None])[:, [*chosen, j]], 1e-6) > len(chosen):
-                chosen.append(j)
-        return [movable[j] for j in chosen], scales
-
     def values(self, points: Array) -> Values:
-        """Decode the free variables, solve the equalities by Newton's method, and round to the steps."""
-        values = {v.key: v.decode(unit) for v, unit in zip(self.free, points.T)}
-        values |= {v.key: np.full(len(points), (v.low + v.high) / 2) for v in self.solved}
-        for _ in range(20 if self.solved else 0):
-            miss, slopes = self._slopes(values, self.solved)
-            miss, slopes = (
-                np.nan_to_num(miss, posinf=0, neginf=0) / self.closure_scales,
-                slopes / self.closure_scales[:, None],
-            )
-            normal = np.einsum("rei,rej->rij", slopes, slopes) + 1e-14 * np.eye(len(self.solved))
-            moves = np.linalg.solve(
-                normal * (1 + 1e-12 * np.eye(len(self.solved))), np.einsum("rei,re->ri", slopes, miss)[..., None]
-            )[..., 0]
-            before = np.array([values[v.key] for v in self.solved])
-            # Held at its bounds, a variable leaves a miss that tells the search how far off it is.
-            values |= {
-                v.key: np.clip(values[v.key] - move * (v.high - v.low), v.low, v.high)
-                for v, move in zip(self.solved, moves.T)
-            }
-            if np.allclose(before, [values[v.key] for v in self.solved], 1e-10, 0):
-                break
-        return self.complete(values | {v.key: v.round(values[v.key]) for v in self.solved})
+        """Everything that these points of the unit cube stand for, short of predictions."""
+        free = {v.key: v.decode(unit) for v, unit in zip(self.free, points.T)}
+        return self.complete(free | self.closing.solve(free, len(points)))
 
     def at(self, values: Values, where: tuple[tuple[str, Label], ...]) -> Values:
         """The same candidates with some inputs set otherwise."""
@@ -336,30 +251,6 @@ class Space:
             if key not in values and expression.names <= set(values):
                 values[key] = np.broadcast_to(expression(values), len(model.results))
         return values
-
-    def check_equalities_on_tests(self) -> None:
-        """If the tests themselves miss an equality, every design that meets it is an extrapolation."""
-        for model in self.models:
-            values = self.tests(model)
-            for limit, scale in zip(self.equalities, self.closure_scales):
-                if not limit.names <= set(values):
-                    continue
-                miss = self.misses(values, [limit])[:, 0] / scale
-                miss = miss[np.isfinite(miss)]
-                # Tests on both sides make it a choice among them, such as a water-cement ratio, and not a law.
-                if (
-                    not len(miss)
-                    or abs(np.median(miss)) <= TESTED_CLOSURE
-                    or np.quantile(miss, 0.05) <= 0 <= np.quantile(miss, 0.95)
-                ):
-                    continue
-                side = limit.left if limit.left.names else limit.right
-                low, usual, high = (show_number(q, 3) for q in np.nanquantile(side(values), [0, 0.5, 1]))
-                raise InputError(
-                    f'the tested mixes miss "{limit.text}" by {abs(np.median(miss)):.0%}: in them {side.text} is about '
-                    f"{usual} ({low} to {high}). Every exact design would be an extrapolation. Check the densities and "
-                    "units in it, or set extrapolate = true."
-                )
 
 
 def recode(values: Array, source: Column, wanted: Column) -> Array:

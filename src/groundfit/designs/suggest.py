@@ -13,7 +13,8 @@ from scipy.special import ndtri
 from groundfit.designs.judge import DOMAIN, Judge
 from groundfit.designs.search import candidates
 from groundfit.designs.solve import pose
-from groundfit.designs.space import Space, Values, size
+from groundfit.designs.space import Space
+from groundfit.designs.variables import Values, size
 from groundfit.errors import InputError, require_whole
 from groundfit.estimators.auto import standardise
 from groundfit.estimators.process import tune_process

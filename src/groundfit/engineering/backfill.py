@@ -143,8 +143,7 @@ def design_fill(
         lines.append(
             f"{f'Row {row}: ' * several}The fill needs {in_place:.0f} kPa in place (one exposed face, safety factor "
             f"{safety_factor:g}). At a field factor of {field_factor:g}, that is {needed:.4g} {unit} in the "
-            "laboratory, "
-            f"at an age of {aged.show(age)}."
+            f"laboratory, at an age of {aged.show(age)}."
         )
         lines += found.lines[:1] if several else found.lines
         masses = {material: (fixed | best)[name] for material, name in mix.masses.items()} if best else {}

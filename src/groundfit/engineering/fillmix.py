@@ -91,8 +91,7 @@ class Mix:
         if most > 1 and ratio.unit != "%":
             raise InputError(
                 f"'{ratio.header}' reaches {most:g}, which could be a percentage or the 4 of 1:4. Fit it as a "
-                "fraction, "
-                "or with (%) in its header."
+                "fraction, or with (%) in its header."
             )
         per_ratio, per_solid = 100 if most > 1 else 1, 100 if thickest > 1 else 1
         share, (water, tailings, cement) = (

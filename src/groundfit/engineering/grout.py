@@ -101,8 +101,7 @@ def spacing(
         f"{f'Row {table.rows[0]}: ' * (len(frame) > 1)}The grout reaches at least {first.radius_m:.3g} m with "
         f"{percent(level)} confidence. {basis}.",
         f"Space holes at most {first.square_spacing_m:.3g} m apart on a square grid; {first.staggered_spacing_m:.3g} "
-        "m on a "
-        f"staggered grid with rows {first.staggered_row_gap_m:.3g} m apart; {single}.",
+        f"m on a staggered grid with rows {first.staggered_row_gap_m:.3g} m apart; {single}.",
     ]
     return Spacing(
         "Grout hole spacing", lines, {"spacing": frame}, [*table.findings, *matched.findings, *model.cautions], basis
@@ -202,8 +201,7 @@ def jet(
         return _none_pass(title, model, problem)
     line = (
         f"{len(table)} mixes meet every strength with {percent(confidence)} confidence. The one with most in reserve "
-        "is "
-        f"{', '.join(f'{key} = {table[key][0]}' for key in mixes)}. Choose the cheapest of them, and confirm it by a "
-        "trial column."
+        f"is {', '.join(f'{key} = {table[key][0]}' for key in mixes)}. Choose the cheapest of them, and confirm it by "
+        "a trial column."
     )
     return Decision(title, [line], {"mixes": table}, model.cautions, True)

@@ -157,9 +157,8 @@ def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | No
         ]
     lines.append(
         "The criteria level is the median of the eight grades, rounded towards danger. The model, from "
-        f"{len(model.rows)} "
-        f"cases, was right for {model.about['scores']['accuracy']:.0%} of held-out ones; outside its data, its "
-        "probabilities mean little."
+        f"{len(model.rows)} cases, was right for {model.about['scores']['accuracy']:.0%} of held-out ones; outside "
+        "its data, its probabilities mean little."
     )
     return Answer(
         "Pipeline risk",

@@ -56,8 +56,7 @@ def find(
     if missing := [quantity for quantity in wanted if quantity.key not in found and quantity.key not in optional]:
         raise InputError(
             f"no single column holds {listing(q.label for q in missing)}. The columns are "
-            f"{listing((c.key for c in columns), 20)}. "
-            f"Say which is which, as in --map {missing[0].key}=YOUR_HEADER."
+            f"{listing((c.key for c in columns), 20)}. Say which is which, as in --map {missing[0].key}=YOUR_HEADER."
         )
     return found
 
@@ -89,8 +88,7 @@ def model_inputs(
         if strangers := [column.key for j, column in enumerate(columns) if j not in found.values()]:
             raise InputError(
                 f"its inputs {listing(strangers)} are none of {listing(q.key for q in wanted)}. Say which is which, "
-                "as in "
-                f"--map {next((q.key for q in wanted if q.key not in found), 'QUANTITY')}={strangers[0]}."
+                f"as in --map {next((q.key for q in wanted if q.key not in found), 'QUANTITY')}={strangers[0]}."
             )
         X = np.empty((len(next(iter(cases.values()))), len(columns)))
         for quantity in (q for q in wanted if q.key in found):

@@ -119,8 +119,7 @@ def train_network(sample: Sample, settings: Settings, seed: int, search: WeightS
     if count_weights(sizes) > _MOST_WEIGHTS and settings["trainer"] != "momentum":
         raise InputError(
             f"This network has {count_weights(sizes):,} weights, and {settings['trainer']} can train "
-            f"{_MOST_WEIGHTS:,}. "
-            "Use fewer neurons, trainer=momentum, or the model auto."
+            f"{_MOST_WEIGHTS:,}. Use fewer neurons, trainer=momentum, or the model auto."
         )
     check = None
     if settings["validation_fraction"] and sample.group_count > 1:

@@ -115,9 +115,8 @@ def _pipeline(run: Run) -> None:
     )
     run.tables["field_mines"] = table
     run.lines.append(
-        f"Of the nine field mines, woa-rf gets {(table.true_level == table.predicted).sum()} right (the paper "
-        "reports 9), "
-        f"and {(~inside).sum()} lie outside the training data."
+        f"Of the nine field mines, woa-rf gets {(table.true_level == table.predicted).sum()} right (the paper reports "
+        f"9), and {(~inside).sum()} lie outside the training data."
     )
 
 

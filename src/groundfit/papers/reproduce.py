@@ -175,8 +175,7 @@ def reproduce(
         if drivers.held_out_share[0] < drivers.held_out_share.max() / 2 or drivers.error[0] > drivers.importance[0] / 3:
             message = (
                 "The paper's importance measure is not to be trusted here: it changes between refits, or disagrees "
-                "with "
-                f"shuffling the test rows, which puts {drivers.input[drivers.held_out_share.idxmax()]} first."
+                f"with shuffling the test rows, which puts {drivers.input[drivers.held_out_share.idxmax()]} first."
             )
             findings.append(Finding("unstable_importance", message))
         try:

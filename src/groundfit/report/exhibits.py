@@ -108,8 +108,7 @@ def _study(study: Study) -> Iterator[Exhibit]:
     else:
         caption = (
             f"Out-of-fold predictions in the first repeat, with the {percent(model.level(None))} intervals of up to "
-            "150 "
-            "rows."
+            "150 rows."
         )
         yield Exhibit("parity", figures.parity(study), caption)
     yield _importance(data, study.importance)

@@ -46,12 +46,10 @@ def _model(recipe: Recipe, data: Dataset) -> str:
 def _validation(data: Dataset, held: OutOfFold, seed: int) -> str:
     return (
         f"The {len(data):,} rows of {count(len(data.schema.inputs), 'input')} formed {data.sample.group_count:,} "
-        "groups, so that "
-        f"replicates and re-rounded copies stayed together and the score is for {data.question}. Errors were "
-        "estimated by grouped "
-        f"{held.folds.max() + 1}-fold cross-validation ({count(len(held.folds), 'repeat')}, seed {seed}), with all "
-        "filling, scaling and "
-        "tuning done inside each training fold. Standard errors come from 200 bootstrap resamples of the groups."
+        f"groups, so that replicates and re-rounded copies stayed together and the score is for {data.question}. "
+        f"Errors were estimated by grouped {held.folds.max() + 1}-fold cross-validation "
+        f"({count(len(held.folds), 'repeat')}, seed {seed}), with all filling, scaling and tuning done inside each "
+        "training fold. Standard errors come from 200 bootstrap resamples of the groups."
     )
 
 
@@ -113,6 +111,5 @@ def _design(design: Design) -> str:
     )
     return (
         f"The aim was to {aims}, subject to {'; '.join(problem.constraints) or 'no limit'}, with {fixed} fixed. "
-        "Limits on predicted "
-        f"quantities were set {held}, and designs {domain} the tested domain. {_software()}"
+        f"Limits on predicted quantities were set {held}, and designs {domain} the tested domain. {_software()}"
     )

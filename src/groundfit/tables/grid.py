@@ -148,9 +148,8 @@ def _matlab_grid(content: bytes, variable: str | int | None) -> Grid:
         }
         if variable is None and len(shapes) != 1:
             raise InputError(
-                f"it holds {len(shapes)} matrices ({listing(shapes)}). Name one with --sheet, or save one matrix "
-                "with a "
-                "row for each test and the result last."
+                f"it holds {len(shapes)} matrices ({listing(shapes)}). Name one with --sheet, or save one matrix with "
+                "a row for each test and the result last."
             )
         name, _ = _choose_sheet(dict.fromkeys(shapes, 1), variable)
         check_size(*shapes[name])
