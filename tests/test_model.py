@@ -83,8 +83,9 @@ def test_altered_and_newer_files_are_refused(content, tmp_path):
         gf.load(rewrite(content, tmp_path / "m", edit(b'"offset": 0.0', b'"offset": 1.0')))
     with pytest.raises(gf.InputError, match=r"version 99.*Upgrade"):
         gf.load(rewrite(content, tmp_path / "m", edit(b'"version": 1', b'"version": 99')))
-    with pytest.raises(gf.InputError, match="damaged"):
-        gf.load(rewrite(content, tmp_path / "m", edit(b'"Trees"', b'"Popen"'), sign=True))
+    for old, new in ((b'"Trees"', b'"Popen"'), (b"beats_baseline", b"other")):
+        with pytest.raises(gf.InputError, match="damaged"):
+            gf.load(rewrite(content, tmp_path / "m", edit(old, new), sign=True))
 
 
 @pytest.mark.parametrize(

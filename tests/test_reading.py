@@ -46,6 +46,7 @@ def values(data):
 
 FORMS = {
     "clean": CLEAN,
+    "a row of invisible characters": f"\x0f\u200b\n{CLEAN}",
     "windows": CLEAN.replace("\n", "\r\n"),
     "titles": f"Laboratory report 2024\nOperator:,Li\nBatch,12\n\n{CLEAN}",
     "padded title": f"Results of 2024,,,\n{CLEAN}",

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from conftest import codes, simulate_mixes
 from pytest import approx
+from threadpoolctl import threadpool_info
 
 import groundfit as gf
 from groundfit import workers
@@ -81,6 +82,16 @@ def test_workers_and_threads_change_nothing(pipes, monkeypatch):
         one, two = pool.map(lambda jobs: gf.fit(pipes, "woa-rf", 1, jobs), (1, 2))
     assert np.array_equal(one.out_of_fold.predictions, two.out_of_fold.predictions)
     assert (np.random.get_state()[1] == state).all()
+
+
+def test_tasks_get_one_blas_thread_whoever_limited_it_last():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with workers.one_thread():
+        pass
+    before = threads()
+    assert workers.run_tasks([threads], workers.Running(1)) == [{1}] and threads() == before
 
 
 def test_intervals_cover_new_tests_widen_with_strength_and_stay_positive(study):

@@ -20,6 +20,8 @@ from groundfit.tables.table import open_table
 from groundfit.validation.calibration import USUAL_LEVEL, Intervals, Odds, check_level, usual_level
 from groundfit.validation.domain import Domain, Placement
 
+_ABOUT = {"model", "settings", "chosen", "notes", "scores", "beats_baseline", "shuffle_loss", "shuffle_loss_errors"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -146,13 +148,15 @@ def load(path: PathLike) -> Model:
         trial = model.answer(model.domain.high[None] + 1)
         sound = len(model.results) == len(model.groups) == len(model.rows) == len(model.domain.tests)
         shaped = isinstance(model.calibration, Odds) == bool(model.sample.classes)
-        if not (sound and shaped and len(model.schema.inputs) == len(model.domain.low) and model.name):
+        if not (sound and shaped and len(model.schema.inputs) == len(model.domain.low)):
             raise ValueError("its parts do not fit together")
         for column, values in zip(
             (*model.schema.inputs, model.schema.target), (*model.domain.tests.T, model.results), strict=True
         ):
             if column.levels and not np.isin(values[~np.isnan(values)], range(len(column.levels))).all():
                 raise ValueError("a test has a category that its column lacks")
+        if missing := _ABOUT - set(model.about):
+            raise ValueError(f"it lacks {min(missing)}")
         if not all(np.isfinite(column).all() for column in trial.values() if column.dtype.kind == "f"):
             raise ValueError("it gives numbers that are not finite")
         return model

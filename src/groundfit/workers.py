@@ -157,6 +157,12 @@ def run_tasks(
     tasks: Sequence[Callable[[], T]], running: Running, on_result: Callable[[int, T], None] | None = None
 ) -> list[T]:
     """The tasks' results, in order."""
+    # Set here and not only in each task: threadpoolctl obeys just one thread, and this one outlives the crew's.
+    with one_thread():
+        return _gather(tasks, running, on_result)
+
+
+def _gather(tasks: Sequence[Callable[[], T]], running: Running, on_result: Callable[[int, T], None] | None) -> list[T]:
     from joblib import cpu_count
 
     jobs = cpu_count() if running.jobs in (None, -1) else require_whole("jobs", running.jobs, 1, 256)

@@ -87,7 +87,7 @@ def find_header(sheet: Sheet) -> tuple[list[int], int]:
 
 
 def _is_about_the_sheet(sheet: Sheet, i: int) -> bool:
-    cells = [cell for cell in sheet.text(i) if cell]
+    cells = [cell for cell in sheet.text(i) if cell] or [""]
     titled = sheet.distinct(i) == 1 and sheet.width > 1 and bool(sheet.text(i)[0]) and not _is_units(cells)
     return titled or cells[0].endswith((":", "：")) or bool(_ABOUT_THE_SHEET.fullmatch(cells[0]))
 

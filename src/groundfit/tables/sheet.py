@@ -7,11 +7,12 @@ from groundfit.errors import InputError
 from groundfit.tables.cells import Kind, holds_numbers, read_cell, tidy
 from groundfit.tables.grid import Grid
 
+_UNSEEN = "".join(map(chr, (*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x202F, 0x3000, 0xFEFF)))
 HEAD = 60  # how far down titles and headers are looked for
 
 
 def blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+    return cell is None or (isinstance(cell, str) and not cell.strip(_UNSEEN))
 
 
 class Sheet:
