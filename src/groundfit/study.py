@@ -159,6 +159,7 @@ def finish_study(data: Dataset, recipe: Recipe, held: OutOfFold, baseline: OutOf
             else calibrate_intervals(sample, held.predictions, distances)
         )
         beats_baseline = lead(sample, held, baseline, 2) > 0
+    shuffle_loss, shuffle_loss_errors = held.shuffle_loss()
     about = {
         "model": recipe.name,
         "settings": dict(recipe.settings),
@@ -169,8 +170,8 @@ def finish_study(data: Dataset, recipe: Recipe, held: OutOfFold, baseline: OutOf
         "score_errors": errors,
         "baseline_scores": baseline_scores,
         "beats_baseline": beats_baseline,
-        "shuffle_loss": held.shuffle_loss()[0].tolist(),
-        "shuffle_loss_errors": held.shuffle_loss()[1].tolist(),
+        "shuffle_loss": shuffle_loss.tolist(),
+        "shuffle_loss_errors": shuffle_loss_errors.tolist(),
         "folds": int(held.folds.max()) + 1,
         "repeats": len(held.folds),
         "seed": seed,

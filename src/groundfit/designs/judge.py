@@ -108,8 +108,8 @@ class Judge:
         short |= {DOMAIN: values[DOMAIN]} if predicted else space.closing.shortfalls(values)
         return {text: amount for text, amount in short.items() if text not in self.waived}
 
-    def plain_violation(self, values: Values) -> Array:
-        return sum(self.shortfalls(values, False).values(), np.zeros(size(values)))
+    def violation(self, values: Values, predicted: bool = False) -> Array:
+        return sum(self.shortfalls(values, predicted).values(), np.zeros(size(values)))
 
     def objectives(self, values: Values) -> Array:
         count = size(values)
@@ -122,13 +122,13 @@ class Judge:
 
     def __call__(self, points: Array) -> Trial:
         values = self.space.values(points)
-        violation = self.plain_violation(values)
+        violation = self.violation(values)
         objectives, worthwhile = np.zeros((len(points), 1 if self.aim else len(self.space.signs))), violation == 0
         violation[~worthwhile] += _UNPREDICTED
         if worthwhile.any():
             values = self.predict({key: column[worthwhile] for key, column in values.items()})
             objectives[worthwhile] = self.objectives(values)
-            violation[worthwhile] = np.minimum(sum(self.shortfalls(values, True).values(), 0.0), _UNPREDICTED)
+            violation[worthwhile] = np.minimum(self.violation(values, predicted=True), _UNPREDICTED)
         undefined = ~np.isfinite(objectives).all(axis=1)
         objectives[undefined], violation[undefined] = 0, violation[undefined] + _UNPREDICTED
         return Trial(points, objectives, violation)

@@ -15,8 +15,12 @@ def topsis(objectives: Array, weights: Array) -> Array:
     return np.divide(to_worst, to_ideal + to_worst, out=np.ones(len(scaled)), where=to_ideal + to_worst > 0)
 
 
+def min_max_scaled(objectives: Array) -> Array:
+    return (objectives - objectives.min(axis=0)) / (np.ptp(objectives, axis=0) + 1e-300)
+
+
 def weighted_sum_winners(objectives: Array) -> Array:
     """The backfill paper's method: the best point for each of 21 weights on two min-max scaled objectives."""
-    scaled = (objectives - objectives.min(axis=0)) / (np.ptp(objectives, axis=0) + 1e-300)
+    scaled = min_max_scaled(objectives)
     shares = np.linspace(0, 1, 21)
     return np.unique((scaled @ np.array([shares, 1 - shares])).argmin(axis=0))

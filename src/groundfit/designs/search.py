@@ -24,11 +24,11 @@ def _into_limits(judge: Judge, points: Array) -> Array:
     """Newton steps towards the limits on the inputs. Sampling alone would seldom land in a narrow band."""
     nudges = np.diag([max(1 / variable.count, 1e-6) for variable in judge.space.free])
     for _ in range(4):
-        missed = judge.plain_violation(judge.space.values(points))
+        missed = judge.violation(judge.space.values(points))
         if missed.astype(bool).mean() < 0.9:
             break
         turns = np.where(points > 0.5, -1, 1)
-        nearby = np.array([judge.plain_violation(judge.space.values(points + turns * nudge)) for nudge in nudges]).T
+        nearby = np.array([judge.violation(judge.space.values(points + turns * nudge)) for nudge in nudges]).T
         slopes = (nearby - missed[:, None]) * turns / nudges.diagonal()
         points = np.clip(points - slopes * (1.01 * missed / ((slopes**2).sum(axis=1) + 1e-300))[:, None], 0, 1)
     return points

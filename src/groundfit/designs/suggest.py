@@ -11,6 +11,7 @@ from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 
 from groundfit.designs.judge import DOMAIN, Judge
+from groundfit.designs.ranking import min_max_scaled
 from groundfit.designs.search import candidates
 from groundfit.designs.solve import pose
 from groundfit.designs.space import Space
@@ -62,9 +63,8 @@ class _Belief:
 
 def _order(judge: Judge, values: Values, weights: Array) -> Array:
     """Feasible candidates by their weighted objectives, then the others by how near they come."""
-    objectives = np.nan_to_num(judge.objectives(values), nan=1e300)
-    scaled = (objectives - objectives.min(axis=0)) / (np.ptp(objectives, axis=0) + 1e-300)
-    return np.lexsort((scaled @ weights, sum(judge.shortfalls(values, True).values(), np.zeros(len(scaled)))))
+    scaled = min_max_scaled(np.nan_to_num(judge.objectives(values), nan=1e300))
+    return np.lexsort((scaled @ weights, judge.violation(values, predicted=True)))
 
 
 def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
@@ -74,7 +74,7 @@ def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
     with naming(name), one_thread():
         points = candidates(judge := Judge(space), _POOL, rng)
         values = space.values(points)
-        allowed = judge.plain_violation(values) == 0
+        allowed = judge.violation(values) == 0
         for query in space.queries:
             allowed &= np.isfinite(space.inputs(values, query)).all(axis=1)
         first = space.queries[0]

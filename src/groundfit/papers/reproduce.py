@@ -30,6 +30,7 @@ from groundfit.validation.crossval import cross_validate, plan_folds, shuffle_lo
 from groundfit.workers import Progress, Running, one_thread, run_tasks
 
 USUAL_SPLITS = 20
+_UNMEASURED = ("simulated", "computed")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +43,7 @@ class Reproduction(Answer):
 
     @property
     def simulated(self) -> bool:
-        return self.origin in ("simulated", "computed")
+        return self.origin in _UNMEASURED
 
     def to_dict(self) -> dict[str, Any]:
         return {"paper": self.paper, "data": self.origin, "simulated": self.simulated, **super().to_dict()}
@@ -189,7 +190,7 @@ def reproduce(
         f"By the paper's measure: {drivers_in_words(data.schema, drivers)}",
         *run.lines,
     ]
-    if origin in ("simulated", "computed"):
+    if origin in _UNMEASURED:
         how = "simulated" if origin == "simulated" else "simulated: computed by Bishop's method"
         lines.insert(
             0,
@@ -207,7 +208,7 @@ def reproduce(
         if skipped
     ]:
         lines.append(f"One split cannot rank models. For a steadier figure, add {' or '.join(left)}.")
-    title = f"The {paper} paper's method" + (" on simulated data" if origin in ("simulated", "computed") else "")
+    title = f"The {paper} paper's method" + (" on simulated data" if origin in _UNMEASURED else "")
     return Reproduction(
         title,
         [*lines, f"Source: {protocol.citation}."],
