@@ -14,10 +14,12 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import groundfit as gf
 from groundfit.estimators import process
+from groundfit.estimators import svm as machines
 from groundfit.estimators.auto import standardise
 from groundfit.estimators.recipes import FAMILIES, RECIPES, find_recipe
 from groundfit.estimators.scoring import Scorer
 from groundfit.estimators.tuning import Axis
+from groundfit.predictors.kernel import matern
 from groundfit.sample import Sample, derive_seed
 
 QUICK = {
@@ -77,6 +79,27 @@ def test_classifiers_agree_with_scikit_learn(name, peer, classes):
     )
     assert (ours.predict(X) == theirs.predict(X)).all()
     assert name == "svm" or ours.predict_proba(X) == approx(theirs.predict_proba(X), abs=1e-6)
+
+
+@pytest.mark.parametrize("cells", [10**6, 3 * 180], ids=["every row kept", "three rows kept"])
+@pytest.mark.parametrize(("C", "gamma", "epsilon"), [(0.01, 0.1, 0.1), (1, 3, 0), (100, 0.05, 0.2), (1, 0.1, 9)])
+def test_the_svm_solves_what_libsvm_does(C, gamma, epsilon, cells, monkeypatch):
+    monkeypatch.setattr(machines, "_CACHED_CELLS", cells)
+    X, y = make_friedman1(120, noise=1, random_state=0)
+    X, y = np.vstack([X, X[:60]]), np.append(y, y[:60] + np.resize([0, 2], 60))  # replicates make the kernel singular
+    X, y = StandardScaler().fit_transform(X), (y - y.mean()) / y.std()
+    ours = gf.estimator("svm", C=C, gamma=gamma, epsilon=epsilon).fit(X, y)
+    theirs = svm.SVR(C=C, gamma=gamma, epsilon=epsilon, tol=1e-6).fit(X, y)
+    assert ours.predict(X + 0.1) == approx(theirs.predict(X + 0.1), abs=5e-3)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_the_matern_kernel_is_scikit_learns(compiled, monkeypatch):
+    from sklearn.gaussian_process.kernels import Matern
+
+    monkeypatch.setattr("groundfit.predictors.kernel.numba_is_loaded", lambda: compiled)
+    a, b = np.random.default_rng(0).normal(size=(2, 61, 3)) * np.geomspace(0.01, 100, 61)[:, None]
+    assert matern(a, b)[0] == approx(Matern(np.sqrt(3), nu=1.5)(a, b), abs=1e-12)
 
 
 def test_text_columns_and_gaps_in_a_grid_search():

@@ -86,8 +86,11 @@ class Process:
 
     def factor(self, sample: Sample) -> Array:
         """The lower Cholesky factor of the covariance of the sample's results."""
-        covariance = self.covariance(sample.X, sample.X)
-        np.add(covariance, self.variances[3], out=covariance, where=sample.groups[:, None] == sample.groups)
+        covariance = np.zeros((len(sample), len(sample)))
+        for start in range(0, len(sample), 500):  # one triangle is enough
+            rows, later = slice(start, start + 500), slice(start, None)
+            covariance[rows, later] = self.covariance(sample.X[rows], sample.X[later])
+            covariance[rows, later] += self.variances[3] * (sample.groups[rows, None] == sample.groups[later])
         covariance.flat[:: len(sample) + 1] += self.variances[4] + _JITTER
         return cho_factor(covariance.T, lower=True, overwrite_a=True, check_finite=False)[0]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from groundfit.errors import InputError, unknown
-from groundfit.estimators import auto, classic, networks, trees, tuning
+from groundfit.estimators import auto, classic, networks, svm, trees, tuning
 from groundfit.estimators.family import Family, Fit, Settings
 from groundfit.estimators.settings import CHECKS
 from groundfit.optimize.driver import METHODS
@@ -18,7 +18,7 @@ FAMILIES: dict[str, Family] = {
     "rf": trees.FOREST,
     "extra-trees": trees.EXTRA_TREES,
     "boosting": trees.BOOSTING,
-    "svm": classic.SVM,
+    "svm": svm.SVM,
     "gp": auto.GP,
     "bp": networks.NETWORK,
 }

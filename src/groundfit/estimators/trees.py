@@ -1,7 +1,6 @@
 """The tree families: one tree, forests and boosting."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from groundfit.errors import InputError
 from groundfit.estimators.family import Family, Fit, Settings, seen_classes
-from groundfit.kernels.grow import Nodes, Rules, draw_rows, grow, sort_columns
+from groundfit.kernels.grow import Nodes, Rules, draw_rows, grow, list_rows
 from groundfit.predictors.encoding import Encoded, learn_encoder
 from groundfit.predictors.outputs import Probabilities, SideBySide
 from groundfit.predictors.trees import Trees
@@ -28,15 +27,15 @@ def _rules(sample: Sample, settings: Settings, random_cuts: bool) -> Rules:
         wanted = {"sqrt": math.sqrt(width), "log2": math.log2(width), None: width}[wanted]
     rate = float(settings.get("learning_rate", 0))
     return Rules(
-        max(1, min(int(wanted), width)),
-        settings["min_samples_leaf"],
-        settings["min_samples_split"],
-        settings["max_depth"] or len(sample),
-        random_cuts,
-        settings.get("bootstrap", False),
-        float(settings.get("subsample", 1)),
-        rate,
-        1.0 if rate else 0.0,
+        max_features=max(1, min(int(wanted), width)),
+        min_leaf=settings["min_samples_leaf"],
+        min_split=settings["min_samples_split"],
+        max_depth=settings["max_depth"] or len(sample),
+        random_cuts=random_cuts,
+        bootstrap=settings.get("bootstrap", False),
+        subsample=float(settings.get("subsample", 1)),
+        learning_rate=rate,
+        shrinkage=1.0 if rate else 0.0,
     )
 
 
@@ -48,7 +47,7 @@ def _grow(features: Array, y: Array, classes: int, trees: int, seed: int, rules:
         raise InputError(f"{trees} full trees on {len(y):,} rows would not fit in memory. Raise min_samples_leaf.")
     nodes = Nodes(np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32), np.empty((room, classes or 1)))
     offset = 0.0 if classes else float(y.mean())
-    roots, decrease, used = grow(columns, sort_columns(columns), y - offset, classes, trees, seed, rules, nodes)
+    roots, decrease, used = grow(columns, list_rows(columns, rules), y - offset, classes, trees, seed, rules, nodes)
     feature, threshold, child, value = (array[:used] for array in nodes)
     return Trees(roots, feature, threshold, child, value, len(columns), offset, rules.learning_rate), decrease
 
@@ -100,8 +99,11 @@ def stages(fit: Fit, X: Array, count: int) -> Array:
     return inner.from_scores(np.concatenate([member.stages(features) for member in members], axis=2))
 
 
-def _forest_space(sample: Sample) -> Mapping[str, tuple[int, int]]:
-    return {"n_estimators": (100, 200), "max_features": (1, sample.width), "min_samples_leaf": (1, 2)}
+def _forest_space(sample: Sample) -> Settings:
+    # Each number of features costs a forest in every fold, and among many, neighbours do equally well.
+    ladder = np.unique(np.geomspace(1, sample.width, 8).round().astype(int)).tolist()
+    features = (1, sample.width) if sample.width <= 12 else ladder
+    return {"n_estimators": (100, 200), "max_features": features, "min_samples_leaf": (1, 2)}
 
 
 _TREE = {"max_features": None, "min_samples_leaf": 1, "min_samples_split": 2, "max_depth": None}

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -26,6 +27,11 @@ def _announce_compiling() -> None:
 def _say_once() -> None:
     if not multiprocessing.parent_process():
         logging.getLogger("groundfit").info("Compiling for this machine. It takes some seconds, the first time only.")
+
+
+def numba_is_loaded() -> bool:
+    """Loading it takes half a second, so until then a small prediction is sooner made without it."""
+    return "numba" in sys.modules
 
 
 def kernel(function: Callable[..., Any], *, reorder: bool = False) -> Any:

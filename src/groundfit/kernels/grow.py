@@ -2,13 +2,14 @@
 
 Each column is sorted once for a whole forest. A tree keeps, for every column, its rows in that order, and a split
 divides those lists without disturbing them, so no node ever sorts. An entry packs a value's rank above its row.
+Random cuts need no order, so their trees keep a single list.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from groundfit.kernels.compile import kernel
+from groundfit.kernels.compile import kernel, vector_kernel
 from groundfit.sample import Array
 
 # Unsigned indices spare the check for negative ones in the inner loops.
@@ -36,7 +37,10 @@ class Nodes(NamedTuple):
     value: Array
 
 
-def sort_columns(columns: Array) -> Array:
+def list_rows(columns: Array, rules: Rules) -> Array:
+    """The lists that each tree starts from."""
+    if rules.random_cuts:
+        return np.arange(columns.shape[1], dtype=np.uint64)[None]
     order = np.argsort(columns, axis=1, kind="stable")
     ordered = np.take_along_axis(columns, order, axis=1)
     entries = np.zeros(columns.shape, np.uint64)
@@ -70,6 +74,20 @@ def draw_rows(seed: int, tree: int, rules: Rules, state: Array, weight: Array) -
         weight[int(_draw(state) * rows)] = 1.0
 
 
+@vector_kernel
+def _total_up_to(
+    level: float, values: Array, masses: Array, excesses: Array, start: np.uint64, stop: np.uint64
+) -> tuple[np.uint64, float, float]:
+    """Where the right side would begin, and the left side's mass and excess."""
+    cut, mass, excess = start, 0.0, 0.0
+    for j in range(start, stop):
+        inside = values[j] <= level
+        cut += np.uint64(inside)
+        mass += inside * masses[j]
+        excess += inside * excesses[j]
+    return cut, mass, excess
+
+
 @kernel
 def grow(
     columns: Array, entries: Array, y: Array, classes: int, trees: int, seed: int, rules: Rules, nodes: Nodes
@@ -83,9 +101,10 @@ def grow(
     width, rows = columns.shape
     outputs = max(classes, 1)
     roots, decrease = np.empty(trees, np.int32), np.zeros(width)
-    lists, spare = np.empty((width, rows + 1), np.uint64), np.empty(rows + 1, np.uint64)
+    lists, spare = np.empty((len(entries), rows + 1), np.uint64), np.empty(rows + 1, np.uint64)
     weight, weighted, label = np.zeros(rows), np.zeros(rows), np.empty(rows, np.uint64)
-    goes_left, left, state = np.empty(rows, np.uint64), np.zeros(outputs), np.empty(1, np.uint64)
+    goes_left, left, state = np.empty(rows, np.uint8), np.zeros(outputs), np.empty(1, np.uint64)
+    gathered, masses_here, excesses = np.zeros(rows + 8), np.zeros(rows + 8), np.zeros(rows + 8)  # one node's rows
     deck, stack, masses = np.empty(width, np.uint64), np.empty((rows + 2, 4), np.uint64), np.zeros(rows + 2)
     min_leaf, min_split = np.uint64(rules.min_leaf), np.uint64(max(rules.min_split, 2 * rules.min_leaf))
     for row in range(rows):
@@ -95,6 +114,7 @@ def grow(
         draw_rows(seed, tree, rules, state, weight)
         for column in range(width):
             deck[column] = column
+        for column in range(len(entries)):
             size = np.uint64(0)
             for i in range(rows):
                 entry = entries[column, i]
@@ -109,7 +129,7 @@ def grow(
             value[root, label[row]] += weighted[row]
             mass += weight[row]
         stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], masses[0] = root, 0, size, 0, mass
-        pending = 1
+        pending, deepest = 1, 0
         while pending:
             pending -= 1
             node, start, stop, depth = stack[pending, 0], stack[pending, 1], stack[pending, 2], stack[pending, 3]
@@ -121,28 +141,41 @@ def grow(
             # Find the best cut among `max_features` columns that vary here. `cut` is the first entry on the right.
             best, best_column, best_cut, best_level, tried = -1.0, np.uint64(0), np.uint64(0), 0.0, 0
             first, last = start + min_leaf, stop - min_leaf
+            for j in range(start, stop if rules.random_cuts else start):
+                masses_here[j] = weight[lists[0, j]]
+                excesses[j] = weighted[lists[0, j]] - mean * masses_here[j]
+            padded = stop + ((start - stop) & np.uint64(7))  # whole vectors leave no tail to branch on
+            for j in range(stop, padded if rules.random_cuts else stop):
+                gathered[j] = np.inf
             for drawn in range(width if stop - start >= min_split and depth < rules.max_depth else 0):
                 pick = drawn + int(_draw(state) * (width - drawn))
                 c = deck[pick]
                 deck[pick] = deck[drawn]
                 deck[drawn] = c
-                if lists[c, start] >> SHIFT == lists[c, stop - ONE] >> SHIFT:
-                    continue
-                low, high, level, top, cut = first, last, 0.0, -1.0, np.uint64(0)
+                level, top, cut, left_mass = 0.0, -1.0, np.uint64(0), 0.0
+                for k in range(classes):
+                    left[k] = 0.0
                 if rules.random_cuts:
-                    least, most = columns[c, lists[c, start] & ROW], columns[c, lists[c, stop - ONE] & ROW]
+                    least, most = np.inf, -np.inf
+                    for j in range(start, stop):
+                        gathered[j] = x = columns[c, lists[0, j]]
+                        least, most = x if x < least else least, x if x > most else most
+                    if least == most:
+                        continue
                     level = least + _draw(state) * (most - least)
                     level = level if level < most else least
-                    high = start + ONE
-                    while columns[c, lists[c, high] & ROW] <= level:
-                        high += ONE
-                    low, high = max(high, first), min(high, last)
-                left_mass = 0.0
-                if classes:
-                    for k in range(classes):
-                        left[k] = 0.0
+                    cut, left_mass, excess = _total_up_to(level, gathered, masses_here, excesses, start, padded)
+                    for j in range(start, stop if classes else start):
+                        left[label[lists[0, j]]] += (gathered[j] <= level) * masses_here[j]
+                    if first <= cut <= last:
+                        top = 0.0 if classes else excess * excess / (left_mass * (mass - left_mass))
+                        for k in range(classes):
+                            top += left[k] ** 2 / left_mass + (value[node, k] - left[k]) ** 2 / (mass - left_mass)
+                elif lists[c, start] >> SHIFT == lists[c, stop - ONE] >> SHIFT:
+                    continue
+                elif classes:
                     left_squares, right_squares = 0.0, squares
-                    for j in range(start, high):
+                    for j in range(start, last):
                         entry = lists[c, j]
                         w, own = weight[entry & ROW], label[entry & ROW]
                         left_squares += w * (2 * left[own] + w)
@@ -151,16 +184,16 @@ def grow(
                         left_mass += w
                         right_mass = mass - left_mass
                         gain = (left_squares * right_mass + right_squares * left_mass) / (left_mass * right_mass)
-                        if (gain > top) & (entry >> SHIFT != lists[c, j + ONE] >> SHIFT) & (j + ONE >= low):
+                        if (gain > top) & (entry >> SHIFT != lists[c, j + ONE] >> SHIFT) & (j + ONE >= first):
                             top, cut = gain, j + ONE
                 else:
                     excess = 0.0
-                    for j in range(start, high):
+                    for j in range(start, last):
                         entry = lists[c, j]
                         left_mass += weight[entry & ROW]
                         excess += weighted[entry & ROW] - mean * weight[entry & ROW]
                         gain = excess * excess / (left_mass * (mass - left_mass))
-                        allowed = (entry >> SHIFT != lists[c, j + ONE] >> SHIFT) & (j + ONE >= low)
+                        allowed = (entry >> SHIFT != lists[c, j + ONE] >> SHIFT) & (j + ONE >= first)
                         gain *= allowed
                         better = (gain > top) & allowed
                         cut += (j + ONE - cut) * np.uint64(better)
@@ -176,8 +209,18 @@ def grow(
                 for k in range(outputs):
                     value[node, k] /= mass + rules.shrinkage
                 continue
-            c = best_column
-            if not rules.random_cuts:
+            c = ordered = best_column  # `ordered` is the list in which the left side comes first
+            if rules.random_cuts:
+                ordered, kept, moved = np.uint64(0), start, np.uint64(0)
+                for j in range(start, stop):
+                    member = lists[0, j]
+                    stays = np.uint64(columns[c, member] <= best_level)
+                    lists[0, kept] = spare[moved] = member
+                    kept += stays
+                    moved += ONE - stays
+                for j in range(moved):
+                    lists[0, kept + j] = spare[j]
+            else:
                 below, above = columns[c, lists[c, best_cut - ONE] & ROW], columns[c, lists[c, best_cut] & ROW]
                 best_level = below / 2 + above / 2
                 best_level = best_level if best_level < above else below
@@ -185,14 +228,14 @@ def grow(
             decrease[c] += best - squares / mass if classes else best * mass
 
             # Total each side. A side whose targets are all equal is a leaf at once.
-            waiting = pending
+            waiting, deepest = pending, max(deepest, np.int64(depth) + 1)
             for side in range(2):
                 begin, end = (best_cut, stop) if side else (start, best_cut)
                 for k in range(outputs):
                     value[used, k] = 0.0
-                side_mass, total, mixed, one_target = 0.0, 0.0, False, y[lists[c, begin] & ROW]
+                side_mass, total, mixed, one_target = 0.0, 0.0, False, y[lists[ordered, begin] & ROW]
                 for j in range(begin, end):
-                    member = lists[c, j] & ROW
+                    member = lists[ordered, j] & ROW
                     goes_left[member] = 1 - side
                     side_mass += weight[member]
                     mixed |= y[member] != one_target
@@ -214,13 +257,13 @@ def grow(
                 value[node, k] = 0.0
 
             # Divide the other lists. One that is constant here is never read again below this node.
-            for other in range(np.uint64(width if pending > waiting else 0)):
-                if other == c or lists[other, start] >> SHIFT == lists[other, stop - ONE] >> SHIFT:
+            for other in range(np.uint64(len(lists) if pending > waiting else 0)):
+                if other == ordered or lists[other, start] >> SHIFT == lists[other, stop - ONE] >> SHIFT:
                     continue
                 kept, moved = start, np.uint64(0)
                 for j in range(start, stop):
                     entry = lists[other, j]
-                    stays = goes_left[entry & ROW]
+                    stays = np.uint64(goes_left[entry & ROW])
                     lists[other, kept] = entry
                     spare[moved] = entry
                     kept += stays
@@ -228,10 +271,13 @@ def grow(
                 for j in range(moved):
                     lists[other, kept + j] = spare[j]
 
-        if rules.learning_rate > 0:
+        if rules.learning_rate > 0:  # all rows descend a level together, which leaves the processor nothing to guess
             for row in range(rows):
-                at = root
-                while child[at] != at:
-                    at = child[at] + (columns[feature[at], row] > threshold[at])
-                y[row] -= rules.learning_rate * value[at, 0]
+                spare[row] = root
+            for _ in range(deepest):
+                for row in range(rows):
+                    at = spare[row]
+                    spare[row] = child[at] + (columns[np.uint64(feature[at]), row] > threshold[at])
+            for row in range(rows):
+                y[row] -= rules.learning_rate * value[spare[row], 0]
     return roots, decrease, used

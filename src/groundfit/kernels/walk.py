@@ -1,13 +1,12 @@
 """Sends rows down trees."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from groundfit.kernels.compile import kernel
+from groundfit.kernels.compile import kernel, numba_is_loaded
 from groundfit.sample import Array
 
 _BLOCK = 2048  # rows that stay in cache while every tree sees them
@@ -57,7 +56,7 @@ def walk(X: Array, roots: Array, feature: Array, threshold: Array, child: Array,
     """The leaves' values as (trees, rows, outputs), or their sum as (1, rows, outputs)."""
     out = np.zeros((len(roots) if by_tree else 1, len(X), value.shape[1]))
     X = np.require(X, float, ["C", "W"])
-    if len(X) * len(roots) > _SMALL or "numba" in sys.modules:
+    if len(X) * len(roots) > _SMALL or numba_is_loaded():
         _compiled()(X, roots, feature, threshold, child, value, out)
     else:  # row by row, and through views whose items are plain Python numbers
         views: list[Any] = [np.ascontiguousarray(part).data for part in (roots, feature, threshold, child, value)]

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from groundfit.kernels.compile import numba_is_loaded
 from groundfit.predictors.base import in_blocks, squared_distances
 from groundfit.sample import Array
 
 
 def matern(a: Array, b: Array) -> tuple[Array, Array]:
     """The Matern 3/2 kernel between scaled points, and its factor exp(-r), which the gradient reuses."""
-    r = np.sqrt(squared_distances(a, b))
-    decay = np.exp(-r)
-    r += 1
-    r *= decay
-    return r, decay
+    if not numba_is_loaded():
+        r = np.sqrt(squared_distances(a, b))
+        return (1 + r) * (decay := np.exp(-r)), decay
+    from groundfit.kernels.matern import fill_matern
+
+    values = (-2 * a) @ b.T
+    fill_matern(values, np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b), decay := np.empty_like(values))
+    return values, decay
 
 
 @dataclass(frozen=True, eq=False)
