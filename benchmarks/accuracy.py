@@ -19,7 +19,7 @@ from groundfit.folds import assign_folds, splits
 from groundfit.metrics import score, squared_errors
 from groundfit.papers.protocols import PROTOCOLS
 from groundfit.validation.crossval import cross_validate
-from groundfit.workers import Running
+from groundfit.workers.tasks import Running
 
 
 def fixed_fold_error(name, model, seed=0, jobs=None, precision=float, **settings):

@@ -120,21 +120,3 @@ def test_a_locked_file_or_a_full_disk_loses_nothing(blocked, code, study, pipe_s
         "results.xlsx",
     ]
     assert "auto" in [gf.load(path).name for path in tmp_path.glob("*/model.groundfit")]
-
-
-def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(pipes):
-    from distributed import LocalCluster
-
-    models, killed = {"woa-rf": {"iterations": 2}}, []
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as cluster:
-
-        def kill_one(done, total):
-            if done >= 3 and not killed:
-                killed.append(cluster.workers[0].pid)
-                psutil.Process(killed[0]).kill()
-
-        remote = gf.compare(pipes, models, repeats=2, scheduler=cluster.scheduler_address, progress=kill_one)
-    local = gf.compare(pipes, models, repeats=2, jobs=1)
-    assert killed and (remote.out_of_fold["woa-rf"].predictions == local.out_of_fold["woa-rf"].predictions).all()

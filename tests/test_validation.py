@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +5,8 @@ import pandas as pd
 import pytest
 from conftest import codes, simulate_mixes
 from pytest import approx
-from threadpoolctl import threadpool_info
 
 import groundfit as gf
-from groundfit import workers
 from groundfit.estimators import scoring
 from groundfit.estimators.recipes import FAMILIES, find_recipe
 from groundfit.files import BUNDLED
@@ -17,6 +14,7 @@ from groundfit.folds import assign_folds, hold_out, thin
 from groundfit.papers import simulated
 from groundfit.sample import Sample
 from groundfit.validation.crossval import cross_validate, plan_folds
+from groundfit.workers.tasks import Running
 
 
 @pytest.mark.parametrize("name", ["auto", "bas-knn", "pso-bp"])
@@ -29,8 +27,7 @@ def test_held_out_rows_never_steer_their_fit(name, mixes):
         sample, y=np.where(held, -50 * sample.y[::-1], sample.y), X=np.where(others[:, None], 9 * sample.X, sample.X)
     )
     before, after = (
-        cross_validate({"m": recipe}, s, folds, 0, workers.Running(1))["m"].predictions[0, :, 0]
-        for s in (sample, scrambled)
+        cross_validate({"m": recipe}, s, folds, 0, Running(1))["m"].predictions[0, :, 0] for s in (sample, scrambled)
     )
     assert before[witness] == approx(after[witness], rel=1e-9)
     assert not np.allclose(before[~held], after[~held])
@@ -73,25 +70,6 @@ def test_rare_classes_survive_in_a_fixed_order(name):
     assert "rare_class" in codes(study)
     assert study.out_of_fold.predictions.sum(axis=2) == approx(np.ones((1, 20)))
     assert [c for c in study.model.predict(table) if c.startswith("p_")] == ["p_many", "p_one", "p_three", "p_two"]
-
-
-def test_workers_and_threads_change_nothing(pipes, monkeypatch):
-    monkeypatch.setattr(workers, "_PATIENCE", 0)
-    state = np.random.get_state()[1].copy()
-    with ThreadPoolExecutor(2) as pool:
-        one, two = pool.map(lambda jobs: gf.fit(pipes, "woa-rf", 1, jobs), (1, 2))
-    assert np.array_equal(one.out_of_fold.predictions, two.out_of_fold.predictions)
-    assert (np.random.get_state()[1] == state).all()
-
-
-def test_tasks_get_one_blas_thread_whoever_limited_it_last():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-    with workers.one_thread():
-        pass
-    before = threads()
-    assert workers.run_tasks([threads], workers.Running(1)) == [{1}] and threads() == before
 
 
 def test_intervals_cover_new_tests_widen_with_strength_and_stay_positive(study):

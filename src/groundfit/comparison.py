@@ -19,7 +19,7 @@ from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.table import naming
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
 from groundfit.validation.journal import Journal
-from groundfit.workers import Progress, Running
+from groundfit.workers.tasks import Progress, Running
 
 USUAL_MODELS = ("auto", "gp", "boosting", "extra-trees", "rf", "bp", "svm", "knn", "linear", "baseline")
 _SHOWN = ("mae", "mape", "r2", "r", "accuracy", "kappa", "mcc", "f1", "auc")

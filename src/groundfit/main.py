@@ -13,6 +13,7 @@ from typer import Option
 from groundfit.cli import console
 from groundfit.cli.commands import build_commands
 from groundfit.errors import InputError
+from groundfit.workers import processes
 
 MISTAKE, INTERRUPTED = 2, 130
 
@@ -34,6 +35,7 @@ def app(
 def main() -> None:
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
     atexit.register(gc.freeze)  # nor is there any point in collecting on the way out
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the workers' cores
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would otherwise fail on a Chinese header
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -54,3 +56,5 @@ def main() -> None:
             console.tell("Interrupted.")
             os._exit(INTERRUPTED)  # a thread may be inside a kernel, and a normal exit would wait for it
         raise
+    finally:
+        processes.stop(processes.idle)

@@ -23,7 +23,8 @@ from groundfit.tables.table import naming
 from groundfit.validation.calibration import Intervals, calibrate_intervals, calibrate_odds
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
 from groundfit.validation.domain import learn_domain
-from groundfit.workers import Progress, Running, one_thread
+from groundfit.workers.blas import one_thread
+from groundfit.workers.tasks import Progress, Running
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,11 +43,11 @@ class Study(Result):
     def importance(self) -> Any:
         return held_out_importance(self.data.schema, self.out_of_fold)
 
-    def with_learning_curve(self, jobs: int | None = None, progress: Progress | None = None) -> "Study":
-        return replace(
-            self,
-            learning=learning_curve(self.recipe, self.data.sample, self.model.about["seed"], Running(jobs, progress)),
-        )
+    def with_learning_curve(
+        self, jobs: int | None = None, progress: Progress | None = None, scheduler: str | None = None
+    ) -> "Study":
+        running = Running(jobs, progress, scheduler)
+        return replace(self, learning=learning_curve(self.recipe, self.data.sample, self.model.about["seed"], running))
 
     @property
     def findings(self) -> tuple[Finding, ...]:

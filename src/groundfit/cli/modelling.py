@@ -64,14 +64,16 @@ def fit(
     folder: Folder,
 ) -> None:
     """Validate one model, train it on every row, and save it."""
+    if not folder.no_report:
+        running.start_workers()
     from groundfit.estimators.recipes import find_recipe
 
     recipe = find_recipe(model, values("--set", settings))
     table = reading.read(data)
     with console.progress_bar("Fitting") as progress:
         study = gf.fit(table, recipe.name, **vars(running), progress=progress, **recipe.given)
-        study = study.with_learning_curve(running.jobs, progress) if learning_curve else study
-    folder.finish(study, table.findings)
+        study = study.with_learning_curve(running.jobs, progress, running.scheduler) if learning_curve else study
+    folder.finish(study, table.findings, jobs=running.jobs)
 
 
 def compare(
@@ -83,12 +85,14 @@ def compare(
     folder: Folder,
 ) -> None:
     """Rank several models on the same folds. Run again after an interruption, it resumes."""
+    if not (models and folder.no_report):
+        running.start_workers()
     table = reading.read(data)
     with console.progress_bar("Comparing") as progress:
         comparison = gf.compare(
             table, models, **vars(running), progress=progress, resume=(folder.out or Path()) / ".groundfit-unfinished"
         )
-    folder.finish(comparison, table.findings)
+    folder.finish(comparison, table.findings, jobs=running.jobs)
 
 
 def reproduce(
@@ -102,10 +106,11 @@ def reproduce(
     folder: Folder,
 ) -> None:
     """Run one of the five papers' methods, beside honest scores."""
+    running.start_workers()
     table = reading.read(data) if data else None
     with console.progress_bar("Fitting") as progress:
         result = gf.reproduce(paper, table, splits=splits, nested=nested, **vars(running), progress=progress)
-    folder.finish(result, table.findings if table else ())
+    folder.finish(result, table.findings if table else (), jobs=running.jobs)
 
 
 def models(as_json: Json = False) -> None:
@@ -120,8 +125,8 @@ def models(as_json: Json = False) -> None:
         return
     for name, family in FAMILIES.items():
         print(f"{name:13}{family.title}")
-        print(*[f"{'':13}settings: {', '.join(family.defaults)}\n"] * bool(family.defaults), end="")
-        print(
-            *[f"{'':13}hybrids: {', '.join(f'{method}-{name}' for method in METHODS)}\n"] * bool(family.space), end=""
-        )
+        if family.defaults:
+            print(f"{'':13}settings: {', '.join(family.defaults)}")
+        if family.space:
+            print(f"{'':13}hybrids: {', '.join(f'{method}-{name}' for method in METHODS)}")
     print("\nOptimisers", *(f"{name:13}{method.title}" for name, method in METHODS.items()), sep="\n")

@@ -34,9 +34,7 @@ class Saved:
 class Reading(Saved):
     target: Annotated[str | None, Option(help="The column to predict. By default, the last.")] = None
     task: Annotated[str | None, Option(help="regression or classification.")] = None
-    group: Annotated[list[str] | None, Option(help="A column, such as the site, whose rows are held out together.")] = (
-        None
-    )
+    group: Annotated[list[str] | None, Option(help="A column, such as a site, whose rows are held out as one.")] = None
     age: Annotated[str | None, Option(help="The column of specimen ages, or none.")] = None
     ignore: Annotated[list[str] | None, Option(help="Columns to leave out, with commas between.")] = None
     keep: Annotated[list[str] | None, Option(help="Columns to use although they look like names or serials.")] = None
@@ -55,6 +53,13 @@ class Cores:
     seed: Seed = 0
     jobs: Annotated[int | None, Option(help="Cores to use. By default, all.")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None
+
+    def start_workers(self) -> None:
+        """For a job that is sure to be long enough: a few workers load their libraries while this process does."""
+        from groundfit.workers.processes import count_cores, head_start
+
+        if not self.scheduler:
+            head_start(["groundfit.validation.crossval", "scipy.optimize"], min(count_cores(self.jobs) - 1, 3))
 
 
 @dataclass
@@ -77,7 +82,7 @@ class Folder:
         self.formats = self.figures.replace(",", " ").lower().split()
         check_folder(self.out, self.force, self.formats)
 
-    def finish(self, result: Any, told: Any = (), always: bool = True) -> None:
+    def finish(self, result: Any, told: Any = (), always: bool = True, jobs: int | None = None) -> None:
         """Write, then show. Without `always`, files are written only when a folder is named."""
         from groundfit.report.output import write
 
@@ -85,7 +90,9 @@ class Folder:
         feasible = getattr(result, "feasible", True)
         wanted = self.out or (feasible and (always or self.formats))
         written = (
-            write(result, self.out, force=self.force, report=not self.no_report, figures=self.formats) if wanted else []
+            write(result, self.out, force=self.force, report=not self.no_report, figures=self.formats, jobs=jobs)
+            if wanted
+            else []
         )
         console.show(result, self.as_json, written)
         if not feasible:

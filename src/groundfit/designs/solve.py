@@ -20,7 +20,7 @@ from groundfit.sample import Array
 from groundfit.schema import percent, show_number
 from groundfit.tables.dataset import decode
 from groundfit.tables.table import naming
-from groundfit.workers import one_thread
+from groundfit.workers.blas import one_thread
 
 _MOST_LISTED = 400_000
 

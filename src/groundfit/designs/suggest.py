@@ -24,7 +24,7 @@ from groundfit.folds import thin
 from groundfit.sample import Array
 from groundfit.tables.dataset import decode
 from groundfit.tables.table import naming
-from groundfit.workers import one_thread
+from groundfit.workers.blas import one_thread
 
 _POOL, _SHORTLIST, _APART = 8000, 800, 0.12
 

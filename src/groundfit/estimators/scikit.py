@@ -16,7 +16,7 @@ from groundfit.sample import Array, Sample, derive_seed
 from groundfit.tables.cells import holds_numbers
 from groundfit.tables.match import match
 from groundfit.tables.table import open_table
-from groundfit.workers import one_thread
+from groundfit.workers.blas import one_thread
 
 
 class _Estimator(BaseEstimator):

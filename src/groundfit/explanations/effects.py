@@ -12,7 +12,7 @@ from groundfit.metrics import squared_errors
 from groundfit.model import Model
 from groundfit.sample import Array, Sample, derive_seed
 from groundfit.validation.crossval import train
-from groundfit.workers import Running, run_tasks
+from groundfit.workers.tasks import Running, run_tasks
 
 
 def effect_curve(model: Model, column: int) -> tuple[Array, Array]:

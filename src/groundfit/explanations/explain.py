@@ -22,7 +22,7 @@ from groundfit.tables.groups import equal_rows
 from groundfit.tables.match import match
 from groundfit.tables.table import Table, open_table
 from groundfit.validation.crossval import OutOfFold, shuffle_losses
-from groundfit.workers import one_thread
+from groundfit.workers.blas import one_thread
 
 METHODS = {
     "permutation": "the rise in held-out squared error when an input is shuffled",

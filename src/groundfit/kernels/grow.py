@@ -129,7 +129,7 @@ def grow(
             value[root, label[row]] += weighted[row]
             mass += weight[row]
         stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], masses[0] = root, 0, size, 0, mass
-        pending, deepest = 1, 0
+        pending, deepest = 1, np.uint64(0)
         while pending:
             pending -= 1
             node, start, stop, depth = stack[pending, 0], stack[pending, 1], stack[pending, 2], stack[pending, 3]
@@ -228,7 +228,7 @@ def grow(
             decrease[c] += best - squares / mass if classes else best * mass
 
             # Total each side. A side whose targets are all equal is a leaf at once.
-            waiting, deepest = pending, max(deepest, np.int64(depth) + 1)
+            waiting, deepest = pending, max(deepest, depth + ONE)
             for side in range(2):
                 begin, end = (best_cut, stop) if side else (start, best_cut)
                 for k in range(outputs):

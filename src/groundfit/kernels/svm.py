@@ -61,20 +61,20 @@ def solve(
         if count:
             for r in range(rows):
                 residuals[r] -= step * (np.float64(cache[a, r]) - cache[b, r])
-        leader, shift = 0, 1e4 - top
+        leader, shift = np.int64(0), 1e4 - top
         for r in range(rows):
             leader = max(leader, np.float64(residuals[r] + raising[r] + shift).view(np.int64) & ~_ROW | r)
-        i = j = leader & _ROW
+        i = j = int(leader & _ROW)
         top = residuals[i] + raising[i]
         for second in range(2):
             if second:  # the partner that gains most in a Newton step
-                leader = widest = 0
+                leader = widest = np.int64(0)
                 for r in range(rows):
                     gap = max(top - residuals[r] - lowering[r], 0.0)
                     gain = F(gap * gap) / (F(1 + 1e-6) - cache[a, r])
                     leader = max(leader, np.int64(F(gain).view(np.int32)) << 16 | r)
                     widest = max(widest, np.float64(gap).view(np.int64))
-                j, bottom = leader & _ROW, top - np.int64(widest).view(np.float64)
+                j, bottom = int(leader & _ROW), top - np.int64(widest).view(np.float64)
             if slot[j] < 0:
                 spare = (spare + (owner[spare] == i)) % slots
                 if owner[spare] >= 0:

@@ -24,7 +24,7 @@ from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.match import match
 from groundfit.tables.table import open_table
 from groundfit.validation.domain import learn_domain
-from groundfit.workers import Running, run_tasks
+from groundfit.workers.tasks import Running, run_tasks
 
 
 @dataclass(eq=False)

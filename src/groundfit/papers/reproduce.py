@@ -27,7 +27,8 @@ from groundfit.tables.groups import equal_rows
 from groundfit.tables.read import read
 from groundfit.tables.table import naming
 from groundfit.validation.crossval import cross_validate, plan_folds, shuffle_losses
-from groundfit.workers import Progress, Running, one_thread, run_tasks
+from groundfit.workers.blas import one_thread
+from groundfit.workers.tasks import Progress, Running, run_tasks
 
 USUAL_SPLITS = 20
 _UNMEASURED = ("simulated", "computed")

@@ -1,7 +1,7 @@
 """Which figures each kind of result gets, with their captions."""
 
-from collections.abc import Iterator, Mapping
-from functools import singledispatch
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial, singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,14 +27,15 @@ from groundfit.tables.dataset import Dataset
 
 class Exhibit(NamedTuple):
     name: str
-    figure: Chart
+    draw: Callable[[], Chart]
     caption: str
+    stamp: str = ""  # written on the figure itself, which may travel without its caption
 
 
 def _importance(data: Dataset, table: Any, method: str = "permutation") -> Exhibit:
     return Exhibit(
         "importance",
-        figures.importance(data.schema, table),
+        partial(figures.importance, data.schema, table),
         f"Importance: {METHODS[method]}. Bars show one standard error.",
     )
 
@@ -42,15 +43,19 @@ def _importance(data: Dataset, table: Any, method: str = "permutation") -> Exhib
 def _about_data(data: Dataset, ranked: Any) -> Iterator[Exhibit]:
     keys = list(ranked.input)
     only = " The most important inputs only." * (len(keys) > 11)
-    yield Exhibit("histograms", figures.histograms(data, keys[:11]), f"How the tests are spread.{only}")
+    yield Exhibit("histograms", partial(figures.histograms, data, keys[:11]), f"How the tests are spread.{only}")
     if len(numeric_variables(data, keys[:11])) > 1:
         yield Exhibit(
-            "violins", figures.violins(data, keys[:11]), f"Each variable's distribution, with its median.{only}"
+            "violins",
+            partial(figures.violins, data, keys[:11]),
+            f"Each variable's distribution, with its median.{only}",
         )
-        yield Exhibit("correlations", figures.correlations(data, keys[:30]), "Correlations between the variables.")
+        yield Exhibit(
+            "correlations", partial(figures.correlations, data, keys[:30]), "Correlations between the variables."
+        )
     if len(numeric_variables(data, keys[:5])) > 1:
         caption = "The leading variables in pairs, each over its own range: densities, up to 250 rows, and Pearson's r."
-        yield Exhibit("pairs", figures.pairs(data, keys[:5]), caption)
+        yield Exhibit("pairs", partial(figures.pairs, data, keys[:5]), caption)
 
 
 def _side_by_side(
@@ -63,31 +68,37 @@ def _side_by_side(
 ) -> Iterator[Exhibit]:
     leading = dict(list(predictions.items())[:6])
     if sample.classes:
-        yield Exhibit("confusion", confusions(target, sample, leading), f"True against predicted class, {where}.")
+        yield Exhibit(
+            "confusion", partial(confusions, target, sample, leading), f"True against predicted class, {where}."
+        )
         name, chances = next(iter(predictions.items()))
         yield Exhibit(
-            "roc", roc_of(target, sample, chances), f"ROC curves of {name}, each class against the rest, {where}."
+            "roc",
+            partial(roc_of, target, sample, chances),
+            f"ROC curves of {name}, each class against the rest, {where}.",
         )
     else:
         yield Exhibit(
-            "error_boxes", figures.error_boxes(target, sample, predictions), f"Predicted minus measured, {where}."
+            "error_boxes",
+            partial(figures.error_boxes, target, sample, predictions),
+            f"Predicted minus measured, {where}.",
         )
     if len(predictions) > 1 and (not sample.classes or sample.ordered):
         caption = (
             f"Taylor diagram, {where}. The distance to the star (dotted rings) is the centred RMSE, which hides bias."
         )
-        yield Exhibit("taylor", figures.taylor(sample, predictions), caption)
+        yield Exhibit("taylor", partial(figures.taylor, sample, predictions), caption)
     if len(predictions) > 1:
         iterations = {name: int(history.argmin()) for name, history in histories.items()}
         caption = f"Each measure from the worst of these models (centre) to the best (rim), {where}."
-        yield Exhibit("radar", figures.radar(sample, leading, seconds, iterations), caption)
+        yield Exhibit("radar", partial(figures.radar, sample, leading, seconds, iterations), caption)
 
 
 def _convergence(histories: Mapping[str, Array], name: str = "convergence") -> Iterator[Exhibit]:
     if histories:
         yield Exhibit(
             name,
-            figures.convergence(histories),
+            partial(figures.convergence, histories),
             "The search's own loss, on training rows. It is no estimate of the error.",
         )
 
@@ -103,38 +114,44 @@ def _study(study: Study) -> Iterator[Exhibit]:
     assert final
     if data.sample.classes:
         yield Exhibit(
-            "confusion", figures.confusion(study), "True against predicted class, out of fold, in the first repeat."
+            "confusion",
+            partial(figures.confusion, study),
+            "True against predicted class, out of fold, in the first repeat.",
         )
     else:
         caption = (
             f"Out-of-fold predictions in the first repeat, with the {percent(model.level(None))} intervals of up to "
             "150 rows."
         )
-        yield Exhibit("parity", figures.parity(study), caption)
+        yield Exhibit("parity", partial(figures.parity, study), caption)
     yield _importance(data, study.importance)
     if data.sample.classes:
-        yield Exhibit("roc", figures.roc(study), "ROC curves out of fold, each class against the rest.")
+        yield Exhibit("roc", partial(figures.roc, study), "ROC curves out of fold, each class against the rest.")
     else:
         yield Exhibit(
-            "series", figures.series(study), "Measured values, out-of-fold predictions and their errors, by row."
+            "series",
+            partial(figures.series, study),
+            "Measured values, out-of-fold predictions and their errors, by row.",
         )
     spans = dict(zip(data.schema.keys, model.domain.high - model.domain.low))
     varied = [key for key in study.importance.input if spans[key] > 0]
     if varied:
         yield Exhibit(
             "effects",
-            figures.effects(model, varied[:6]),
+            partial(figures.effects, model, varied[:6]),
             "The average prediction as one input changes. Ticks mark tested values.",
         )
-    yield Exhibit("fold_errors", figures.fold_errors(study), "The score in each held-out fold.")
+    yield Exhibit("fold_errors", partial(figures.fold_errors, study), "The score in each held-out fold.")
     if len(numeric := [key for key in varied if not data.schema.inputs[data.schema.keys.index(key)].levels]) > 1:
         caption = "The prediction over the two leading inputs, with the others as in the most central test."
-        yield Exhibit("contour", figures.contour(model, *numeric[:2]), caption)
+        yield Exhibit("contour", partial(figures.contour, model, *numeric[:2]), caption)
     yield from _convergence({study.recipe.name: final.search.history} if final.search else {})
     if "sweep" in final.notes:
-        yield Exhibit("hidden_sweep", figures.hidden_sweep(*final.notes["sweep"]), "The choice of the network's size.")
+        yield Exhibit(
+            "hidden_sweep", partial(figures.hidden_sweep, *final.notes["sweep"]), "The choice of the network's size."
+        )
     if study.learning:
-        yield Exhibit("learning_curve", figures.learning_curve(study.learning[0]), study.learning[1])
+        yield Exhibit("learning_curve", partial(figures.learning_curve, study.learning[0]), study.learning[1])
     yield from _about_data(data, study.importance)
 
 
@@ -143,7 +160,9 @@ def _comparison(comparison: Comparison) -> Iterator[Exhibit]:
     data, held = comparison.data, comparison.out_of_fold
     name, best = next(iter(held.items()))
     yield Exhibit(
-        "ranking", figures.ranking(comparison.table), "Out-of-fold error with one standard error. Lower is better."
+        "ranking",
+        partial(figures.ranking, comparison.table),
+        "Out-of-fold error with one standard error. Lower is better.",
     )
     yield _importance(data, drivers := held_out_importance(data.schema, best))
     histories = {name: np.mean(one.histories, axis=0) for name, one in held.items() if one.histories}
@@ -154,7 +173,9 @@ def _comparison(comparison: Comparison) -> Iterator[Exhibit]:
     if not data.sample.classes:
         points = pd.DataFrame({"measured": data.y, "prediction": best.predictions[0, :, 0]})
         yield Exhibit(
-            "parity", parity_of(data.schema.target, {name: points}), "The best model's out-of-fold predictions."
+            "parity",
+            partial(parity_of, data.schema.target, {name: points}),
+            "The best model's out-of-fold predictions.",
         )
     yield from _convergence(histories)
     yield from _about_data(data, drivers)
@@ -175,7 +196,7 @@ def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
             }
             yield Exhibit(
                 "parity",
-                parity_of(target, sets),
+                partial(parity_of, target, sets),
                 f"{leader} on the paper's single split. Training rows flatter a model.",
             )
         yield _importance(data, result.frames["importance"], PROTOCOLS[result.paper].importance)
@@ -186,7 +207,7 @@ def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
             }
             yield Exhibit(
                 f"series_{part.split()[0].lower()}",
-                series_of(target, data.rows[rows], data.y[rows], values),
+                partial(series_of, target, data.rows[rows], data.y[rows], values),
                 f"{part} of the paper's single split.",
             )
         yield from _side_by_side(
@@ -202,16 +223,14 @@ def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
         if (sweep := run.tables.get("hidden_sweep")) is not None:
             yield Exhibit(
                 "hidden_sweep",
-                figures.hidden_sweep(sweep.neurons, sweep.rmse),
+                partial(figures.hidden_sweep, sweep.neurons, sweep.rmse),
                 "Error against size, on the training rows.",
             )
         yield from exhibits(run.design)
         yield from _about_data(data, result.frames["importance"])
 
     for exhibit in shown():
-        if result.simulated:  # on the figure itself, which may travel without its caption
-            exhibit.figure.suptitle("Simulated data", x=0.99, ha="right", fontsize=7, color="#555555")
-        yield exhibit
+        yield exhibit._replace(stamp="Simulated data") if result.simulated else exhibit
 
 
 @exhibits.register
@@ -219,7 +238,7 @@ def _design(design: Design) -> Iterator[Exhibit]:
     if design.feasible:
         yield Exhibit(
             "pareto",
-            figures.pareto(design),
+            partial(figures.pareto, design),
             "Designs (predicted) against the mixes tested at the same fixed values (measured).",
         )
 
@@ -231,16 +250,20 @@ def _fill(fill: Fill) -> Iterator[Exhibit]:
 
 @exhibits.register
 def _explanation(explanation: Explanation) -> Iterator[Exhibit]:
-    yield Exhibit("importance", figures.importance(explanation.schema, explanation.table), explanation.lines[-1])
+    yield Exhibit(
+        "importance", partial(figures.importance, explanation.schema, explanation.table), explanation.lines[-1]
+    )
 
 
 @exhibits.register
 def _slope(slope: Assessment) -> Iterator[Exhibit]:
-    yield Exhibit("slip_circle", figures.slip_circle(slope), "The slip surface with the least factor of safety.")
+    yield Exhibit(
+        "slip_circle", partial(figures.slip_circle, slope), "The slip surface with the least factor of safety."
+    )
 
 
 @exhibits.register
 def _spacing(spacing: Spacing) -> Iterator[Exhibit]:
     yield Exhibit(
-        "hole_plan", figures.hole_plan(spacing), f"Plans of the three layouts, for row {spacing.table.row[0]}."
+        "hole_plan", partial(figures.hole_plan, spacing), f"Plans of the three layouts, for row {spacing.table.row[0]}."
     )

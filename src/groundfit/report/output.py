@@ -11,6 +11,7 @@ from groundfit.errors import InputError, unknown
 from groundfit.files import PathLike, write_atomically
 from groundfit.report.sheets import to_csv, to_workbook
 from groundfit.result import Result
+from groundfit.workers.processes import head_start
 
 MODEL, REPORT, WORKBOOK, FIGURES = "model.groundfit", "report.html", "results.xlsx", "figures"
 FORMATS = ("svg", "pdf", "png")
@@ -59,6 +60,7 @@ def write(
     force: bool = False,
     report: bool = True,
     figures: Sequence[str] = (),
+    jobs: int | None = None,
 ) -> list[Path]:
     """Write a study's model, the workbook, the report, and each figure in the formats named, with its numbers."""
     check_folder(folder, force, figures)
@@ -77,20 +79,22 @@ def write(
     def store(name: str, content: bytes) -> None:
         save(name, lambda path: write_atomically(path, content))
 
+    if report or figures:
+        head_start(["groundfit.report.pictures"])
     if model := getattr(result, "model", None):
         save(MODEL, model.save)
     store(WORKBOOK, _workbook(result))
     if report or figures:
-        from groundfit.report.exhibits import exhibits
         from groundfit.report.page import render_page
+        from groundfit.report.pictures import draw_pictures
 
-        shown = list(exhibits(result))
+        pictures = draw_pictures(result, sorted({*figures, "svg"} if report else set(figures)), jobs)
         if report:
-            store(REPORT, render_page(result, shown))
-        for exhibit in shown if figures else ():
-            store(f"{FIGURES}/{exhibit.name}.csv", to_csv(exhibit.figure.numbers).encode("utf-8-sig"))
+            store(REPORT, render_page(result, pictures))
+        for picture in pictures if figures else ():
+            store(f"{FIGURES}/{picture.name}.csv", to_csv(picture.numbers).encode("utf-8-sig"))
             for kind in figures:
-                store(f"{FIGURES}/{exhibit.name}.{kind}", exhibit.figure.render(kind))
+                store(f"{FIGURES}/{picture.name}.{kind}", picture.files[kind])
     if troubles:
         raise InputError(" ".join(troubles))
     if not report:

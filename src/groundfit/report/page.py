@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment
 
-from groundfit.report.exhibits import Exhibit
 from groundfit.report.methods import methods
+from groundfit.report.pictures import Picture
 from groundfit.report.sheets import show_cell
 from groundfit.result import Result
 
@@ -24,10 +24,10 @@ def _table(name: str, frame: Any) -> dict[str, Any]:
     }
 
 
-def _inline(exhibit: Exhibit) -> dict[str, str]:
-    svg, width = exhibit.figure.render("svg").decode(), exhibit.figure.get_figwidth()
+def _inline(picture: Picture) -> dict[str, str]:
+    svg, width = picture.files["svg"].decode(), picture.width
     size = "wide" if width > 5.8 else "middle" if width > 4 else ""
-    return {"name": exhibit.name, "caption": exhibit.caption, "svg": svg[svg.index("<svg") :], "size": size}
+    return {"name": picture.name, "caption": picture.caption, "svg": svg[svg.index("<svg") :], "size": size}
 
 
 def _paired(figures: list[dict[str, str]]) -> list[dict[str, str]]:
@@ -41,14 +41,14 @@ def _paired(figures: list[dict[str, str]]) -> list[dict[str, str]]:
     return ordered
 
 
-def render_page(result: Result, exhibits: Sequence[Exhibit]) -> bytes:
+def render_page(result: Result, pictures: Sequence[Picture]) -> bytes:
     template = Environment(autoescape=True).from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
     return template.render(
         title=result.title,
         lines=result.summary(),
         warnings=[finding for finding in result.findings if finding.warning],
         notes=[finding for finding in result.findings if not finding.warning],
-        exhibits=_paired([_inline(exhibit) for exhibit in exhibits]),
+        exhibits=_paired([_inline(picture) for picture in pictures]),
         tables=[_table(name, frame) for name, frame in result.tables().items() if len(frame)],
         methods=methods(result),
     ).encode()

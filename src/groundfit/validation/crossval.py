@@ -16,7 +16,7 @@ from groundfit.predictors.base import Predictor
 from groundfit.predictors.outputs import NeverNegative
 from groundfit.sample import Array, Sample, derive_seed
 from groundfit.validation.journal import FoldResult, Journal
-from groundfit.workers import Running, run_tasks
+from groundfit.workers.tasks import Running, run_tasks
 
 FEWEST_ROWS, FEWEST_GROUPS = 5, 3
 # Up to this many rows: folds and repeats. A small table needs more of both for a steady score.

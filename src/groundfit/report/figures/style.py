@@ -39,6 +39,7 @@ def _settings() -> Any:
         "font.family": ["DejaVu Sans", *[name for name in _CHINESE_FONTS if name in installed][:1], "sans-serif"],
         "font.size": 8,
         "axes.titlesize": 8,
+        "axes.titley": 1.0,  # left to itself, every axes measures its ticks again to place a title
         "legend.fontsize": 7,
         "legend.frameon": False,
         "axes.spines.top": False,

@@ -1,0 +1,151 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import psutil
+import pytest
+from threadpoolctl import threadpool_info
+
+import groundfit as gf
+from groundfit.files import BUNDLED
+from groundfit.workers import cluster, crew, processes
+from groundfit.workers.blas import one_thread
+from groundfit.workers.tasks import Running, run_tasks
+
+
+@pytest.fixture(autouse=True)
+def no_idle_workers():
+    processes.stop(processes.idle)
+    yield
+    processes.stop(processes.idle)
+
+
+def meet(folder, act=os.getpid):
+    """Two tasks that end only once two processes have them."""
+
+    def task():
+        (folder / str(os.getpid())).touch()
+        for _ in range(1200):
+            if len(list(folder.iterdir())) > 1:
+                return act()
+            time.sleep(0.05)
+
+    folder.mkdir()
+    return [task, task]
+
+
+def test_workers_and_threads_change_nothing(pipes, monkeypatch):
+    monkeypatch.setattr(crew, "_PATIENCE_FOR_NEW", 0)
+    state = np.random.get_state()[1].copy()
+    with ThreadPoolExecutor(2) as pool:
+        one, two = pool.map(lambda jobs: gf.fit(pipes, "woa-rf", 1, jobs), (1, 2))
+    assert np.array_equal(one.out_of_fold.predictions, two.out_of_fold.predictions)
+    assert (np.random.get_state()[1] == state).all()
+
+
+def test_tasks_get_one_blas_thread_whoever_limited_it_last():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with one_thread():
+        pass
+    before = threads()
+    assert run_tasks([threads], Running(1)) == [{1}] and threads() == before
+
+
+def test_a_small_job_starts_no_worker(monkeypatch):
+    started = []
+    monkeypatch.setattr(processes, "new_worker", partial(started.append, "one"))
+    monkeypatch.setattr(crew, "_PATIENCE_FOR_NEW", 30)  # however busy the machine is
+    assert run_tasks([partial(pow, 2, k) for k in range(4)], Running(4)) == [1, 2, 4, 8] and not started
+
+
+def test_a_worker_serves_the_next_job_too(tmp_path):
+    first, second = (set(run_tasks(meet(tmp_path / name), Running(2))) for name in "ab")
+    assert first == second and len(first) == 2
+
+
+def test_the_task_of_a_killed_worker_is_run_here(tmp_path):
+    parent = os.getpid()
+    tasks = meet(tmp_path / "a", lambda: os.getpid() if os.getpid() == parent else os._exit(1))
+    assert run_tasks(tasks, Running(2)) == [parent, parent]
+
+
+def test_a_worker_draws_the_same_report(pipe_study, tmp_path):
+    run_tasks(meet(tmp_path / "a", lambda: bool(gf.figures)), Running(2))
+    for jobs in (1, 2):
+        gf.write(pipe_study, tmp_path / str(jobs), jobs=jobs)
+    assert (tmp_path / "1" / "report.html").read_text("utf-8") == (tmp_path / "2" / "report.html").read_text("utf-8")
+
+
+class Dask:
+    """The commands that the manual names, on the loopback address."""
+
+    def __init__(self, folder):
+        self.folder, self.running, note = folder, [], folder / "scheduler.json"
+        self.scheduler = self.start(
+            "scheduler", "--port", "0", "--scheduler-file", note, "--dashboard-address", "127.0.0.1:0"
+        )
+        for _ in range(1200):
+            if note.exists() and note.read_text().endswith("}"):
+                break
+            time.sleep(0.05)
+        self.address = json.loads(note.read_text())["address"]
+
+    def start(self, *words):
+        command = [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1", "--no-dashboard"]
+        self.running.append(subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL))
+        return self.running[-1]
+
+    def worker(self):
+        return self.start("worker", self.address, "--nthreads", "1", "--no-nanny", "--local-directory", self.folder)
+
+
+@pytest.fixture
+def dask(tmp_path):
+    yield (started := Dask(tmp_path))
+    for process in started.running:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(dask, pipes, cli):
+    from distributed import Client
+
+    models, victim, _ = {"woa-rf": {"iterations": 2}}, dask.worker(), dask.worker()
+    with Client(dask.address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
+
+    def kill_one(done, total):
+        if done >= 3:
+            victim.kill()
+
+    remote = gf.compare(pipes, models, repeats=2, scheduler=dask.address, progress=kill_one)
+    local = gf.compare(pipes, models, repeats=2, jobs=1)
+    assert victim.wait(10) and psutil.pid_exists(dask.scheduler.pid)
+    assert (remote.out_of_fold["woa-rf"].predictions == local.out_of_fold["woa-rf"].predictions).all()
+    printed = cli("fit", BUNDLED / "pipeline_risk.csv", "--scheduler", dask.address, "--no-report", "--json").stdout
+    assert json.loads(printed)["scores"] == gf.fit(pipes, jobs=1).scores
+
+
+def test_a_worker_with_another_version_is_refused(dask, monkeypatch):
+    dask.worker()
+    monkeypatch.setattr(gf, "__version__", "0.0.1")
+    with pytest.raises(gf.InputError, match="Install the same version"):
+        run_tasks([os.getpid], Running(scheduler=dask.address))
+
+
+def test_a_scheduler_with_no_workers_and_one_that_dies_are_both_named(dask, monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "_LOOK_SECONDS", 0)
+
+    def kill_once_told(done, total):
+        if "has no workers" in caplog.text:
+            dask.scheduler.kill()
+
+    with pytest.raises(gf.InputError, match=r"The cluster at .* failed"):
+        run_tasks([os.getpid], Running(progress=kill_once_told, scheduler=dask.address))
