@@ -6,7 +6,7 @@ from conftest import codes
 from pytest import approx
 
 import groundfit as gf
-from groundfit.estimators import recipes
+from groundfit.estimators import svm
 from groundfit.papers import protocols
 from groundfit.validation import crossval
 
@@ -28,7 +28,7 @@ def test_models_are_ranked_on_the_same_folds_with_controls_for_searches(mixes):
 
 
 def test_one_failure_loses_nothing_else(mixes, monkeypatch):
-    monkeypatch.setitem(recipes.FAMILIES, "svm", replace(recipes.FAMILIES["svm"], most_rows=10))
+    monkeypatch.setattr(svm, "MOST_ROWS", 10)
     result = gf.compare(mixes, "svm,linear", jobs=1)
     assert (
         result.table.against_best.tolist() == ["best", "failed"]

@@ -243,3 +243,15 @@ def test_latin_hypercubes_run_order_and_range_analysis():
         .first()
     )
     assert ranges.to_dict() == approx({"w": 14, "p": 4, "size": 0})
+
+
+@pytest.mark.parametrize(("sense", "root"), [("minimize", 150), ("maximize", 350)])
+def test_the_search_chooses_among_an_equalitys_roots(study, sense, root):
+    problem = {
+        "constraints": ["(cement - 250)^2 == 10000"],
+        "extrapolate": True,
+        "fixed": {"curing_days": 28, "water": 380, "tailings": 1450},
+        "variables": {"cement": {"min": 100, "max": 400}},
+        sense: {"binder": "cement"},
+    }
+    assert gf.design(study.model, problem).best.cement == approx(root)

@@ -154,6 +154,18 @@ def test_wrong_names_and_settings(name, settings, message):
         find_recipe(name, settings)
 
 
+@pytest.mark.parametrize(
+    ("name", "rows"), [("svm", 20_001), ("bas-svm", 20_001), ("extra-trees", 140_000), ("rf", 220_000)]
+)
+def test_a_model_that_cannot_suit_the_rows_names_one_that_can(name, rows):
+    sample = Sample(np.zeros((rows, 1)), np.zeros(rows), np.arange(rows), (0,))
+    with pytest.raises(gf.InputError, match=f"{rows:,} rows are too many: {name} .* Use auto or boosting"):
+        find_recipe(name).check_size(sample)
+    for able in ("auto", "boosting"):
+        find_recipe(able).check_size(sample)
+    find_recipe(name).check_size(sample.take(np.arange(20_000)))
+
+
 @pytest.fixture
 def smooth():
     X, y = make_friedman1(260, 5, noise=0.5, random_state=0)

@@ -309,3 +309,23 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
         assert "any.csv" in str(error)
     else:
         assert np.isfinite(data.y).all() and len(data.X) == len(data.rows) == len(data.groups)
+
+
+@pytest.mark.parametrize("count", [4, 12, 90])
+@pytest.mark.parametrize("saved", [{}, {"header": False}, {"sep": ";", "decimal": ","}], ids=str)
+def test_a_table_on_its_side_is_refused_by_name(mixes, tmp_path, count, saved):
+    units = {"cement": "cement (kg/m3)", "water": "water (kg/m3)"} if count < 6 else {}
+    mixes.rename(columns=units).iloc[:: 90 // count].T.add_prefix("S").to_csv(tmp_path / "t.csv", **saved)
+    with pytest.raises(gf.InputError, match="tests seem to run across"):
+        gf.read(tmp_path / "t.csv")
+
+
+def test_a_scaled_matlab_matrix_on_its_side_is_refused_but_a_wide_table_is_read(tmp_path):
+    from scipy.io import savemat
+
+    values = np.random.default_rng(0).uniform(-1, 1, (7, 60))
+    savemat(tmp_path / "t.mat", {"P": values})
+    with pytest.raises(gf.InputError, match="save X'"):
+        gf.read(tmp_path / "t.mat")
+    pd.DataFrame(values * np.geomspace(1, 100, 60)).add_prefix("x").to_csv(tmp_path / "t.csv", index=False)
+    assert gf.read(tmp_path / "t.csv").X.shape == (7, 59)

@@ -21,6 +21,7 @@ class Equalities:
     ) -> None:
         self.limits, self.complete = limits, complete
         self.scales, self.solved = np.ones(len(limits)), list[Variable]()
+        self.starts: dict[str, Variable] = {}  # where to start each solved variable that may have several roots
         if not limits:
             return
         # One variable closes each: a continuous one if possible, else the most finely stepped.
@@ -39,6 +40,21 @@ class Equalities:
             if np.linalg.matrix_rank(slopes[:, [*chosen, j]], 1e-6) > len(chosen):
                 chosen.append(j)
         self.solved = [movable[j] for j in chosen]
+        self.starts = {
+            v.key: Variable(f"start of {v.key}", v.low, v.high, choices=v.decode((np.arange(8) + 0.5) / 8))
+            for v in self.solved
+            if self._turns(v, variables)
+        }
+
+    def _turns(self, solved: Variable, variables: Sequence[Variable]) -> bool:
+        """Whether some equality both rises and falls along a variable. Then the search must also choose the root."""
+        rng, sweep = np.random.default_rng(0), np.linspace(solved.low, solved.high, 65)
+        values = {v.key: np.repeat(v.decode(rng.random(20)), len(sweep)) for v in variables}
+        for miss in self.misses(self.complete(values | {solved.key: np.tile(sweep, 20)})).values():
+            changes = np.diff(np.where(np.isfinite(miss), miss, np.nan).reshape(20, -1))
+            if ((changes > 1e-9).any(axis=1) & (changes < -1e-9).any(axis=1)).any():
+                return True
+        return False
 
     def misses(self, values: Values) -> dict[Limit, Array]:
         """By what share each equality is missed, for those that these values can decide."""
@@ -60,13 +76,13 @@ class Equalities:
         """The misses, and their change across each variable's range as (rows, equalities, variables)."""
         nudged = (values | {v.key: values[v.key] + 1e-6 * (v.high - v.low)} for v in variables)
         base, *moved = (np.column_stack([*self.misses(self.complete(near)).values()]) for near in (values, *nudged))
-        return np.nan_to_num(base, posinf=0, neginf=0), np.nan_to_num(
-            np.stack([(miss - base) * 1e6 for miss in moved], axis=2)
-        )
+        slopes = np.stack([(miss - base) * 1e6 for miss in moved], axis=2)
+        return np.nan_to_num(base, posinf=0, neginf=0), np.nan_to_num(slopes)
 
     def solve(self, free: Values, count: int) -> Values:
         """The solved variables for each of `count` candidates, by Newton's method, rounded to their steps."""
         found, unit = {v.key: np.full(count, (v.low + v.high) / 2) for v in self.solved}, np.eye(len(self.solved))
+        found |= {key: free[start.key] for key, start in self.starts.items()}
         for _ in range(20 if self.solved else 0):
             miss, slopes = self._slopes(free | found, self.solved)
             normal = (np.einsum("rei,rej->rij", slopes, slopes) + 1e-14 * unit) * (1 + 1e-12 * unit)

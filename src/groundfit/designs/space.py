@@ -53,6 +53,7 @@ class Space:
         self._check()
         self.closing = Equalities(self.equalities, self.variables, self.complete)
         self.free = [variable for variable in self.variables if variable not in self.closing.solved]
+        self.free += self.closing.starts.values()
 
     @staticmethod
     def parts(limits: list[Limit], named: dict[str, Expression]) -> list[Limit | Expression]:

@@ -118,6 +118,7 @@ def assess(cases: Any = None, model: Any = None, columns: Mapping[str, str] | No
     model = bundled_model() if model is None else as_model(model)
     if not model.schema.target.levels or not set(model.schema.target.levels) <= {1, 2, 3, 4}:
         raise InputError("The model's classes must be the risk levels 1 (most dangerous) to 4.")
+    findings += model.cautions
     for i, row in enumerate(table.rows):
         with naming("the pipeline" if cases is None else f"{table.name}, row {row}"):
             for factor in FACTORS:

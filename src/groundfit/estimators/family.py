@@ -32,8 +32,9 @@ class Family:
     space: Callable[[Sample], Settings] | None = None  # what a hybrid searches
     budget: int = 60  # a search's default number of evaluations
     staged: bool = False  # one fit scores every value of n_estimators
-    search_rows: int = 2000  # settings chosen on this many rows suit more, at a fraction of the cost
-    most_rows: int = 10**7
+    # Settings chosen on this many rows suit more, at a fraction of the cost.
+    search_rows: Callable[[Sample], int] = lambda _: 2000
+    misfit: Callable[[Sample, Settings], str] = lambda sample, settings: ""  # why it cannot take a table, if so
 
     def fit(self, sample: Sample, settings: Settings, seed: int) -> Fit:
         if not np.ptp(sample.y):  # a fold may hold one class, or one value: there is nothing to learn

@@ -56,11 +56,8 @@ class Recipe:
         )
 
     def check_size(self, sample: Sample) -> None:
-        if len(sample) > self.family.most_rows:
-            raise InputError(
-                f"{self.name} would take hours on {len(sample):,} rows; its limit is {self.family.most_rows:,}. "
-                "Use auto or boosting."
-            )
+        if why := self.family.misfit(sample, self.settings):
+            raise InputError(f"{len(sample):,} rows are too many: {self.name} {why}")
 
     def fit(self, sample: Sample, seed: int) -> Fit:
         self.check_size(sample)

@@ -52,11 +52,16 @@ def _train(sample: Sample, settings: Settings, seed: int) -> Fit:
     return Fit(Encoded(encoder, restore(kernel(weights[:, None], np.array([intercept])))))
 
 
+def _misfit(sample: Sample, settings: Settings) -> str:
+    too_many = f"takes up to {MOST_ROWS:,} rows, since its time grows with their square. Use auto or boosting."
+    return too_many if len(sample) > MOST_ROWS else ""
+
+
 SVM = Family(
     "a support vector machine with a Gaussian kernel",
     _train,
     {"C": 3.0, "gamma": "scale", "epsilon": 0.1},
     lambda _: {"C": (0.1, 300.0), "gamma": (0.003, 3.0)},
-    search_rows=500,
-    most_rows=MOST_ROWS,
+    search_rows=lambda _: 500,
+    misfit=_misfit,
 )

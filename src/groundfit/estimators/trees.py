@@ -14,7 +14,8 @@ from groundfit.predictors.outputs import Probabilities, SideBySide
 from groundfit.predictors.trees import Trees
 from groundfit.sample import Array, Sample, derive_seed
 
-_MOST_NODES = 2 * 10**8
+_MOST_BYTES = 1.9e9  # a model file must stay under 2,000 MB
+_SEARCHED_CELLS = 24_000
 
 
 def _rules(sample: Sample, settings: Settings, random_cuts: bool) -> Rules:
@@ -39,12 +40,29 @@ def _rules(sample: Sample, settings: Settings, random_cuts: bool) -> Rules:
     )
 
 
+def _most_nodes(rows: int, trees: int, rules: Rules) -> int:
+    return trees * 2 * min(rows // rules.min_leaf + 1, 2 ** min(rules.max_depth, 30))
+
+
+def _misfit(sample: Sample, settings: Settings) -> str:
+    rules = _rules(sample, settings, False)
+    distinct = int(len(sample) * (0.64 if rules.bootstrap else 1))
+    outputs = sample.classes or 1
+    node_bytes = 24 * outputs if rules.learning_rate else 16 + 8 * outputs  # boosting grows trees for each class
+    if _most_nodes(distinct, settings.get("n_estimators", 1), rules) * node_bytes <= _MOST_BYTES:
+        return ""
+    return "could grow too large to save and open again. Use auto or boosting, fewer trees, or larger min_samples_leaf."
+
+
+def _search_rows(sample: Sample, fits: int = 1) -> int:
+    """A tree's cost is in proportion to its features, so a wide table is searched on fewer rows."""
+    return min(max(_SEARCHED_CELLS // (sample.width * fits), 500), 2000)
+
+
 def _grow(features: Array, y: Array, classes: int, trees: int, seed: int, rules: Rules) -> tuple[Trees, Array]:
     columns = np.ascontiguousarray(features.T)
     # Room for the largest possible trees: pages that are never touched cost nothing.
-    room = trees * 2 * min(len(y) // rules.min_leaf + 1, 2 ** min(rules.max_depth, 30))
-    if room > _MOST_NODES:
-        raise InputError(f"{trees} full trees on {len(y):,} rows would not fit in memory. Raise min_samples_leaf.")
+    room = _most_nodes(len(y), trees, rules)
     nodes = Nodes(np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32), np.empty((room, classes or 1)))
     offset = 0.0 if classes else float(y.mean())
     roots, decrease, used = grow(columns, list_rows(columns, rules), y - offset, classes, trees, seed, rules, nodes)
@@ -70,6 +88,8 @@ def _out_of_bag(trees: Trees, features: Array, sample: Sample, seed: int, rules:
 
 
 def _train(sample: Sample, settings: Settings, seed: int, random_cuts: bool = False) -> Fit:
+    if why := _misfit(sample, settings):  # a search may have chosen these settings since the first check
+        raise InputError(f"On {len(sample):,} rows, these trees {why}")
     encoder = learn_encoder(sample.X, sample.levels)
     features, rules = encoder.apply(sample.X), _rules(sample, settings, random_cuts)
     count, notes = settings.get("n_estimators", 1), {}
@@ -111,7 +131,9 @@ _FOREST = {**_TREE, "n_estimators": 300, "max_features": "auto", "bootstrap": Tr
 TREE = Family(
     "a decision tree (CART)", _train, _TREE, lambda _: {"min_samples_split": (2, 10), "min_samples_leaf": (1, 10)}
 )
-FOREST = Family("a random forest", _train, _FOREST, _forest_space, budget=150, staged=True)
+FOREST = Family(
+    "a random forest", _train, _FOREST, _forest_space, budget=150, staged=True, search_rows=_search_rows, misfit=_misfit
+)
 EXTRA_TREES = replace(
     FOREST,
     title="extremely randomised trees",
@@ -133,4 +155,6 @@ BOOSTING = Family(
     lambda _: {"n_estimators": (30, 600), "max_depth": (2, 8), "min_samples_leaf": [1, 3, 8]},
     budget=150,
     staged=True,
+    search_rows=lambda sample: _search_rows(sample, sample.classes or 1),
+    misfit=_misfit,
 )

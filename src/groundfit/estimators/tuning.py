@@ -94,7 +94,13 @@ def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: 
     most_trees = max((max(axis.ends) for axis in axes if axis.name == "n_estimators" and family.staged), default=0)
     trial = briefly(settings) if family is NETWORK else {**settings, "oob_score": False}
     scorer = Scorer(
-        family, thin(sample, family.search_rows, seed), trial, settings["cv"], settings["scoring"], seed, most_trees
+        family,
+        thin(sample, family.search_rows(sample), seed),
+        trial,
+        settings["cv"],
+        settings["scoring"],
+        seed,
+        most_trees,
     )
 
     def decode(points: Array) -> list[Settings]:

@@ -9,7 +9,7 @@ from groundfit.errors import InputError
 from groundfit.findings import Finding, name_rows
 from groundfit.sample import Array
 from groundfit.schema import fold_label
-from groundfit.tables.cells import mark_in_use, read_cell
+from groundfit.tables.cells import read_cell
 from groundfit.tables.sheet import Sheet, blank
 
 _FOOT = 12  # how far up unlabelled summaries are looked for
@@ -17,20 +17,6 @@ _SUMMARY = re.compile(
     r"((grand |sub-?|overall )?(totals?|sum|mean|average|avg|st\.? ?dev|std|standard|min(imum)?|max(imum)?|median|count"
     r"|range|variance|sd|cov|cv)\b|平均|均值|[合总小]计|标准差|最[大小]值|中位数|变异系数)"
 )
-
-
-def _numbers(sheet: Sheet, rows: list[int], columns: list[int]) -> Array:
-    def loosely(cells: list[Any]) -> Array:
-        comma = mark_in_use(cells) == ","
-        try:
-            if not comma:
-                return np.array(cells, float)
-        except (ValueError, TypeError):
-            pass
-        return np.array([read_cell(cell).comma_value if comma else read_cell(cell).value for cell in cells])
-
-    values = np.array([loosely([sheet.rows[i][j] for i in rows]) for j in columns]).T
-    return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
 def _agreement(above: Array, claims: Array) -> float:
@@ -53,7 +39,7 @@ def _unlabelled_summaries(sheet: Sheet, body: list[int]) -> list[int]:
         return []
     # One column is screened first, so that an ordinary long table is not read twice.
     for columns in (sheet.numeric[-1:], sheet.numeric):
-        values, sizes = _numbers(sheet, body, columns), range(min(_FOOT, len(body) - 5), 0, -1)
+        values, sizes = sheet.values(body, columns), range(min(_FOOT, len(body) - 5), 0, -1)
         fitting = [
             k for k in sizes if all(np.isnan(row).all() or _agreement(values[:-k], row) == 1 for row in values[-k:])
         ]
@@ -83,7 +69,7 @@ def _labelled_summaries(sheet: Sheet, body: list[int]) -> list[int]:
     if not labels or not sheet.numeric:
         return []
     values, plain = (
-        _numbers(sheet, body, sheet.numeric),
+        sheet.values(body, sheet.numeric),
         np.array([k for k in range(len(body)) if k not in labels], int),
     )
     usually_filled = (~np.isnan(values[plain])).sum(axis=0) >= 0.95 * max(len(plain), 1)

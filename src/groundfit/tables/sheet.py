@@ -1,10 +1,14 @@
 """A grid squared off, and what its rows hold."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from groundfit.errors import InputError
-from groundfit.tables.cells import Kind, holds_numbers, read_cell, tidy
+from groundfit.sample import Array
+from groundfit.tables.cells import Kind, holds_numbers, mark_in_use, read_cell, tidy
 from groundfit.tables.grid import Grid
 
 _UNSEEN = "".join(map(chr, (*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x202F, 0x3000, 0xFEFF)))
@@ -13,6 +17,14 @@ HEAD = 60  # how far down titles and headers are looked for
 
 def blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip(_UNSEEN))
+
+
+def _loosely(cells: list[Any]) -> Array:
+    comma = mark_in_use(cells) == ","
+    if not comma:
+        with suppress(ValueError, TypeError):
+            return np.array(cells, float)
+    return np.array([read_cell(cell).comma_value if comma else read_cell(cell).value for cell in cells])
 
 
 class Sheet:
@@ -34,6 +46,11 @@ class Sheet:
 
     def numbers(self, i: int) -> int:
         return sum(read_cell(self.rows[i][j]).kind is Kind.NUMBER for j in self.numeric)
+
+    def values(self, rows: list[int], columns: list[int]) -> Array:
+        """Good enough to judge the layout by: units are ignored, and whatever is no number is a gap."""
+        values = np.array([_loosely([self.rows[i][j] for i in rows]) for j in columns]).T
+        return np.where(np.abs(values) < 1e100, values, np.nan)
 
     def words(self, i: int) -> int:
         """How many words stand where numbers belong. One word repeated, as a merged title is, counts once."""

@@ -89,9 +89,6 @@ class Crew:
                 team.remove(worker)
         worker.shutdown(wait=False)
 
-    def look_in(self) -> None:
-        """Nothing here can stall unseen."""
-
     def dismiss(self, complete: bool) -> None:
         """Only workers that are known to be free are kept: Python would wait for any other on its way out."""
         with self.lock:

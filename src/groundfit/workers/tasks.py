@@ -38,7 +38,8 @@ def run_tasks(
                 try:
                     index, result, error = crew.finished.get(timeout=0.25)  # the timeout keeps Ctrl-C alive on Windows
                 except queue.Empty:
-                    crew.look_in()
+                    if isinstance(crew, Cluster):
+                        crew.look_in()
                     continue
                 if error:
                     raise error
