@@ -68,15 +68,14 @@ print(sorted(times)[(len(times) - 1) // 2])
 
 
 def prepare(folder, rows, shape):
-    from groundfit.designs.problem import Problem, to_toml
+    from groundfit.designs.problem import Problem
+    from groundfit.designs.template import to_toml
     from groundfit.files import BUNDLED
 
     rng = np.random.default_rng(rows)
-    cement, water, days = (
-        rng.uniform(100, 400, rows).round(1),
-        rng.uniform(280, 480, rows).round(1),
-        rng.choice([7, 14, 28], rows),
-    )
+    cement = rng.uniform(100, 400, rows).round(1)
+    water = rng.uniform(280, 480, rows).round(1)
+    days = rng.choice([7, 14, 28], rows)
     others = pd.DataFrame(rng.random((rows, 56 if shape == "wide" else 4)).round(3)).add_prefix("x")
     if shape == "categorical":
         others = others.assign(
@@ -90,10 +89,8 @@ def prepare(folder, rows, shape):
     table.to_csv(folder / "t.csv", index=False)
     table.head(1).to_csv(folder / "one.csv", index=False)
     fixed = json.loads(others.iloc[0].to_json())
-    limits, variables = (
-        ["ucs >= 1.5", "water/1000 + tailings/2500 + cement/3150 == 1"],
-        {name: {} for name in ("cement", "water", "tailings")},
-    )
+    limits = ["ucs >= 1.5", "water/1000 + tailings/2500 + cement/3150 == 1"]
+    variables = {name: {} for name in ("cement", "water", "tailings")}
     (folder / "p.toml").write_text(
         to_toml(
             Problem(

@@ -13,7 +13,7 @@ import groundfit as gf
 from groundfit.designs.derived import find_derived
 from groundfit.designs.ranking import topsis, weighted_sum_winners
 from groundfit.designs.search import undominated
-from groundfit.designs.solve import template
+from groundfit.designs.template import template
 from groundfit.files import BUNDLED
 
 VOLUME = "water/1000 + tailings/2700 + cement/3150 == 1"

@@ -52,18 +52,14 @@ def test_sand_matches_the_closed_form_and_is_the_limit_of_small_cohesion():
 
 def sliced_factor(point, weight, cohesion, friction, angle, height, ru, base):
     """An independent Bishop: 400 equal slices under the chord from `left` to `right`, by plain iteration."""
-    run, tangent, (left, right, half_angle) = (
-        height / math.tan(math.radians(angle)),
-        math.tan(math.radians(friction)),
-        point,
-    )
+    run = height / math.tan(math.radians(angle))
+    tangent = math.tan(math.radians(friction))
+    (left, right, half_angle) = point
     ends = np.array([[left * (run + height), 0], [run + right * (run + height), height]])
     ends[0, 1] = np.interp(ends[0, 0], [0, run], [0, height])
     chord = ends[1] - ends[0]
-    centre, radius = (
-        ends.mean(0) + np.array([-chord[1], chord[0]]) / 2 / math.tan(half_angle),
-        np.hypot(*chord) / 2 / math.sin(half_angle),
-    )
+    centre = ends.mean(0) + np.array([-chord[1], chord[0]]) / 2 / math.tan(half_angle)
+    radius = np.hypot(*chord) / 2 / math.sin(half_angle)
     x = ends[0, 0] + chord[0] * (np.arange(400) + 0.5) / 400
     sine = (x - centre[0]) / radius
     cosine = np.sqrt(1 - sine**2)
@@ -189,10 +185,8 @@ def test_backfill_from_masses(study):
 def test_a_second_binder_is_batched_priced_and_takes_room(mixes):
     table = mixes.assign(slag=np.repeat([0, 20, 40] * 10, 3))
     table["tailings"] -= table.slag * 2700 / 2900
-    model, given = (
-        gf.fit(gf.read(table, "ucs", keep="slag"), "gp", jobs=1, repeats=1).model,
-        {"safety_factor": 3, "age": 28, "fixed": {"slag": 20}},
-    )
+    model = gf.fit(gf.read(table, "ucs", keep="slag"), "gp", jobs=1, repeats=1).model
+    given = {"safety_factor": 3, "age": 28, "fixed": {"slag": 20}}
     with pytest.raises(gf.InputError, match="--price slag="):
         gf.backfill.design_fill(model, STOPE, **given)
     sheet = gf.backfill.design_fill(
@@ -222,10 +216,8 @@ def test_backfill_from_ratios_guesses_nothing(mixes):
             "UCS": mixes["UCS (MPa)"],
         }
     )
-    model, given = (
-        gf.fit(table, "gp", jobs=1, repeats=1).model,
-        {"safety_factor": 2, "age": 28, "concentration": (78, 82)},
-    )
+    model = gf.fit(table, "gp", jobs=1, repeats=1).model
+    given = {"safety_factor": 2, "age": 28, "concentration": (78, 82)}
     for more, message in (({}, "--strength-unit"), ({"strength_unit": "MPa"}, "--binder-basis")):
         with pytest.raises(gf.InputError, match=message):
             gf.backfill.design_fill(model, STOPE, **given, **more)

@@ -16,9 +16,9 @@ import groundfit as gf
 from groundfit.estimators import process
 from groundfit.estimators import svm as machines
 from groundfit.estimators.auto import standardise
+from groundfit.estimators.axes import Axis
 from groundfit.estimators.recipes import FAMILIES, RECIPES, find_recipe
 from groundfit.estimators.scoring import Scorer
-from groundfit.estimators.tuning import Axis
 from groundfit.predictors.kernel import matern
 from groundfit.sample import Sample, derive_seed
 
@@ -73,10 +73,8 @@ def test_regressors_agree_with_scikit_learn(name, settings, peer):
 )
 def test_classifiers_agree_with_scikit_learn(name, peer, classes):
     X, y = make_classification(250, 6, n_informative=4, n_classes=classes, random_state=0)
-    ours, theirs = (
-        gf.estimator(name, "classification").fit(X[:150], y[:150]),
-        make_pipeline(StandardScaler(), peer).fit(X[:150], y[:150]),
-    )
+    ours = gf.estimator(name, "classification").fit(X[:150], y[:150])
+    theirs = make_pipeline(StandardScaler(), peer).fit(X[:150], y[:150])
     assert (ours.predict(X) == theirs.predict(X)).all()
     assert name == "svm" or ours.predict_proba(X) == approx(theirs.predict_proba(X), abs=1e-6)
 

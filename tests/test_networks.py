@@ -58,11 +58,9 @@ def test_worked_training_steps():
 @pytest.mark.parametrize("sizes", [(3, 4, 1), (5, 3, 2, 3), (2, 2, 3, 2, 2, 1)])
 def test_kernels_agree_with_numpy_and_finite_differences(sizes):
     rng = np.random.default_rng(0)
-    X, Y, w = (
-        rng.normal(size=(600, sizes[0])),
-        rng.normal(size=(600, sizes[-1])),
-        rng.uniform(-3, 3, count_weights(sizes)),
-    )
+    X = rng.normal(size=(600, sizes[0]))
+    Y = rng.normal(size=(600, sizes[-1]))
+    w = rng.uniform(-3, 3, count_weights(sizes))
 
     def errors(w):
         return (Network(sizes, w).predict(X) - Y).ravel()

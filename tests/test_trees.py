@@ -18,10 +18,8 @@ from groundfit.kernels import walk
 def test_a_regression_tree_equals_scikit_learns(rules):
     X, y = make_friedman1(500, noise=1, random_state=0)
     X = X.round(2).astype(np.float32)  # ties in the inputs, in the precision that scikit-learn uses
-    ours, theirs = (
-        gf.estimator("dt", **rules).fit(X[:400], y[:400]),
-        tree.DecisionTreeRegressor(**rules).fit(X[:400], y[:400]),
-    )
+    ours = gf.estimator("dt", **rules).fit(X[:400], y[:400])
+    theirs = tree.DecisionTreeRegressor(**rules).fit(X[:400], y[:400])
     assert ours.predict(X) == approx(theirs.predict(X))
     assert ours.feature_importances_ == approx(theirs.feature_importances_)
 
@@ -29,10 +27,8 @@ def test_a_regression_tree_equals_scikit_learns(rules):
 def test_a_class_tree_equals_scikit_learns():
     X, y = make_classification(900, 6, n_informative=5, n_redundant=0, n_classes=3, flip_y=0.2, random_state=0)
     X, rules = X.astype(np.float32), {"max_depth": 3, "min_samples_leaf": 30}
-    ours, theirs = (
-        gf.estimator("dt", "classification", **rules).fit(X, y),
-        tree.DecisionTreeClassifier(**rules).fit(X, y),
-    )
+    ours = gf.estimator("dt", "classification", **rules).fit(X, y)
+    theirs = tree.DecisionTreeClassifier(**rules).fit(X, y)
     assert ours.predict_proba(X) == approx(theirs.predict_proba(X))
     assert ours.feature_importances_ == approx(theirs.feature_importances_)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from groundfit import metrics
-from groundfit.errors import InputError, listing, require_whole
+from groundfit.errors import InputError, listing, naming, require_whole
 from groundfit.estimators.family import Settings
 from groundfit.estimators.recipes import Recipe, find_recipe
 from groundfit.estimators.tuning import effort, searches_weights
@@ -14,9 +16,9 @@ from groundfit.files import PathLike
 from groundfit.findings import Finding
 from groundfit.optimize.driver import METHODS
 from groundfit.result import Answer
+from groundfit.sample import Sample
 from groundfit.study import as_dataset, error_in_words, no_skill, succeeded
 from groundfit.tables.dataset import Dataset, decode
-from groundfit.tables.table import naming
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
 from groundfit.validation.journal import Journal
 from groundfit.workers.tasks import Progress, Running
@@ -66,6 +68,52 @@ def _controls(recipe: Recipe) -> tuple[Recipe, Recipe]:
     return plain, random
 
 
+def _main_score(sample: Sample) -> str:
+    return "brier" if sample.classes else "rmse"
+
+
+def _standing(sample: Sample, rank: int, name: str, held: OutOfFold, best: OutOfFold) -> dict[str, Any]:
+    (scores, errors), main = metrics.score_with_errors(sample, held.predictions), _main_score(sample)
+    return {
+        "rank": rank,
+        "model": name,
+        main: scores[main],
+        f"{main}_error": errors[main],
+        **{score: value for score, value in scores.items() if score in _SHOWN},
+        "against_best": "best" if held is best else _VERDICTS[lead(sample, held, best)],
+        "seconds": held.seconds,
+    }
+
+
+def _against_controls(
+    sample: Sample, name: str, held: OutOfFold, controls: list[OutOfFold | Exception]
+) -> dict[str, Any]:
+    def error(one: OutOfFold) -> float:
+        return float(np.mean([metrics.score(sample, repeat)[_main_score(sample)] for repeat in one.predictions]))
+
+    row: dict[str, Any] = {"model": name, _main_score(sample): error(held)}
+    for role, control in zip(("untuned", "random"), controls):
+        if isinstance(control, OutOfFold):
+            row |= {role: error(control), f"against_{role}": _VERDICTS[lead(sample, held, control)]}
+        else:
+            row |= {role: None, f"against_{role}": "unknown"}
+    return row
+
+
+def _winner_in_words(data: Dataset, rows: list[dict[str, Any]], best: OutOfFold, floor: OutOfFold) -> list[str]:
+    winner, baseline = (metrics.score_with_errors(data.sample, held.predictions) for held in (best, floor))
+    first, error = f"{rows[0]['model']} has the lowest error.", error_in_words(data, *winner, baseline[0])
+    if len(rows) == 1:
+        return [first, error]
+    ties = listing(row["model"] for row in rows if row["against_best"] == _VERDICTS[0])
+    tied = f"{ties} cannot be told apart from it: the differences are within noise."
+    return [
+        f"{first} {tied if ties else 'Its lead over each other model is beyond noise.'}",
+        error,
+        "The winner's score is a little hopeful, because it was picked for being the lowest.",
+    ]
+
+
 def compare(
     data: Any,
     models: str | Iterable[str] | Mapping[str, Settings] | None = None,
@@ -104,53 +152,22 @@ def compare(
     if not done:
         raise InputError("Every model failed. " + " ".join(f"{name}: {why}" for name, why in failed.items()))
     done = dict(sorted(done.items(), key=lambda item: item[1].losses(sample).mean()))
-    (best_name, best), floor = next(iter(done.items())), succeeded(outcomes[repr(baseline)])
-    scored = {name: metrics.score_with_errors(sample, held.predictions) for name, held in done.items()}
-    main = "brier" if sample.classes else "rmse"
-    rows = [
-        {
-            "rank": rank,
-            "model": name,
-            main: scored[name][0][main],
-            f"{main}_error": scored[name][1][main],
-            **{score: value for score, value in scored[name][0].items() if score in _SHOWN},
-            "against_best": "best" if held is best else _VERDICTS[lead(sample, held, best)],
-            "seconds": held.seconds,
-        }
-        for rank, (name, held) in enumerate(done.items(), 1)
+    best, floor = next(iter(done.values())), succeeded(outcomes[repr(baseline)])
+    rows = [_standing(sample, rank, name, held, best) for rank, (name, held) in enumerate(done.items(), 1)]
+    table = pd.DataFrame(rows + [{"model": n, "against_best": "failed", "error": why} for n, why in failed.items()])
+    searches = [
+        _against_controls(sample, name, held, [outcomes[repr(control)] for control in controls[name]])
+        for name, held in done.items()
+        if name in controls
     ]
-    table = pd.DataFrame(
-        rows + [{"model": name, "against_best": "failed", "error": why} for name, why in failed.items()]
-    )
-
     skilled = any(lead(sample, held, floor, 2) > 0 for held in done.values())
     lines = [] if skilled else [no_skill(data, "the best model")]
-    ties = [row["model"] for row in rows if row["against_best"] == _VERDICTS[0]]
-    others = (
-        f"{listing(ties)} cannot be told apart from it: the differences are within noise."
-        if ties
-        else "Its lead over each other model is beyond noise."
-    )
-    lines.append(f"{best_name} has the lowest error. {others if len(done) > 1 else ''}".strip())
-    lines.append(error_in_words(data, *scored[best_name], metrics.score_with_errors(sample, floor.predictions)[0]))
-    if len(done) > 1:
-        lines.append("The winner's score is a little hopeful, because it was picked for being the lowest.")
-    searches = []
-    for name in (name for name in done if name in controls):
-        row: dict[str, Any] = {"model": name, main: scored[name][0][main]}
-        for role, control in zip(("untuned", "random"), controls[name]):
-            held = outcomes[repr(control)]
-            row[role] = (
-                metrics.score_with_errors(sample, held.predictions)[0][main] if isinstance(held, OutOfFold) else None
-            )
-            row[f"against_{role}"] = (
-                _VERDICTS[lead(sample, done[name], held)] if isinstance(held, OutOfFold) else "unknown"
-            )
-        searches.append(row)
-        lines.append(
-            f"{name} against untuned {recipes[name].family_name}: {row['against_untuned']}. "
-            f"Against a random search with the same budget: {row['against_random']}."
-        )
+    lines += _winner_in_words(data, rows, best, floor)
+    lines += [
+        f"{row['model']} against untuned {recipes[row['model']].family_name}: {row['against_untuned']}. "
+        f"Against a random search with the same budget: {row['against_random']}."
+        for row in searches
+    ]
     frames = {"ranking": table, **({"searches": pd.DataFrame(searches)} if searches else {})}
     findings = (*data.findings, *(Finding("model_failed", f"{name} failed: {why}") for name, why in failed.items()))
     return Comparison(

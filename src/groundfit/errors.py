@@ -1,7 +1,8 @@
 """The one error for a user's mistake, and the checks that raise it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -9,6 +10,15 @@ from typing import Any
 
 class InputError(ValueError):
     """A mistake that the user can mend. The message names the place, the cause and the remedy."""
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the file's name before any mistake found inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

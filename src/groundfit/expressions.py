@@ -182,13 +182,16 @@ class Language:
                 operand, sign = inner(node.operand), -1 if isinstance(node.op, ast.USub) else 1
                 return lambda values: sign * operand(values)
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
-                operation, left, right = _ARITHMETIC[type(node.op)], inner(node.left), inner(node.right)
+                operation = _ARITHMETIC[type(node.op)]
+                left = inner(node.left)
+                right = inner(node.right)
                 return lambda values: operation(left(values), right(values))
             case ast.Call(func=ast.Name(id=token), args=[argument], keywords=[]) if token.lower() in _FUNCTIONS:
                 function, operand = _FUNCTIONS[token.lower()], inner(argument)
                 return lambda values: function(operand(values))
             case ast.Call(func=ast.Name(id=token), args=[_, _, *_], keywords=[]) if token.lower() in _EXTREMES:
-                extreme, operands = _EXTREMES[token.lower()], [inner(argument) for argument in node.args]
+                extreme = _EXTREMES[token.lower()]
+                operands = [inner(argument) for argument in node.args]
                 return lambda values: reduce(extreme, (operand(values) for operand in operands))
             case ast.Compare(
                 left=ast.Name(id=token),

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from groundfit import __version__, metrics
-from groundfit.errors import InputError, require_whole
+from groundfit.errors import InputError, naming, require_whole
 from groundfit.estimators.recipes import Recipe, find_recipe
-from groundfit.explanations.effects import learning_curve
 from groundfit.explanations.explain import drivers_in_words, held_out_importance
 from groundfit.findings import Finding, count
 from groundfit.model import Model
@@ -19,10 +18,10 @@ from groundfit.sample import Array
 from groundfit.schema import Column, percent, show_number
 from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.read import read
-from groundfit.tables.table import naming
 from groundfit.validation.calibration import Intervals, calibrate_intervals, calibrate_odds
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
 from groundfit.validation.domain import learn_domain
+from groundfit.validation.learning import learning_curve
 from groundfit.workers.blas import one_thread
 from groundfit.workers.tasks import Progress, Running
 
@@ -195,7 +194,9 @@ def fit(
     **settings: Any,
 ) -> Study:
     """Validate `model` by nested, grouped, repeated cross-validation, then train it on every row."""
-    data, recipe, seed = as_dataset(data), find_recipe(model, settings), require_whole("seed", seed, 0)
+    data = as_dataset(data)
+    recipe = find_recipe(model, settings)
+    seed = require_whole("seed", seed, 0)
     with naming(data.name):
         recipe.check_size(data.sample)
         assigned = plan_folds(data.sample, seed, folds, repeats)

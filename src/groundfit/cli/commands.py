@@ -32,23 +32,12 @@ def _root(
 
 
 def build_commands() -> Typer:
-    root, grout = (
-        Typer(callback=_root, **_PLAIN),
-        Typer(help="Grout hole spacing, pressure, and jet-grout mixes.", **_PLAIN),
-    )
-    for command in (
-        *(
-            modelling.demo,
-            modelling.examples,
-            modelling.inspect,
-            modelling.fit,
-            modelling.compare,
-            modelling.models,
-            modelling.reproduce,
-        ),
-        *(using.predict, using.explain, using.export, using.design, using.suggest, using.plan),
-        *(jobs.slope, jobs.backfill, jobs.pipeline),
-    ):
+    root = Typer(callback=_root, **_PLAIN)
+    grout = Typer(help="Grout hole spacing, pressure, and jet-grout mixes.", **_PLAIN)
+    starting = modelling.demo, modelling.examples, modelling.inspect
+    fitting = modelling.fit, modelling.compare, modelling.models, modelling.reproduce
+    applying = using.predict, using.explain, using.export, using.design, using.suggest, using.plan
+    for command in (*starting, *fitting, *applying, jobs.slope, jobs.backfill, jobs.pipeline):
         root.command()(bundled(command))
     for job in (jobs.spacing, jobs.reach, jobs.jet):
         grout.command()(bundled(job))

@@ -28,7 +28,8 @@ def predict(
     from groundfit.tables.table import open_table
 
     fitted, table = gf.load(model), open_table(data, **vars(saved))
-    answers, carried = fitted.predict(table, level, columns=pairs("--map", columns)), table.to_frame()
+    answers = fitted.predict(table, level, columns=pairs("--map", columns))
+    carried = table.to_frame()
     findings = answers.attrs["findings"]
     console.tell_findings(findings)
     carried.columns = [f"{name} (input)" if name in answers else name for name in carried.columns]
@@ -93,7 +94,7 @@ def design(
 
 
 def _template(model: Path, path: Path | None, folder: Folder) -> None:
-    from groundfit.designs.solve import template
+    from groundfit.designs.template import template
     from groundfit.files import write_atomically
     from groundfit.report.sheets import check_free
 

@@ -78,14 +78,13 @@ def find_derived(model: Model) -> dict[str, str]:
 
 
 def broken_pattern(model: Model, case: Array) -> str | None:
-    """An input that closely follows the others in every test, by no formula found above, but does not in this case."""
+    """The inputs, if any, that keep to one line or power law in every test but leave it in this case."""
     keys, X = _cases(model)
-    both = (
-        np.vstack([X, case[[model.schema.keys.index(key) for key in keys]]])[:, np.ptp(X, axis=0) > 0] if len(X) else X
-    )
-    keys = [key for key, values in zip(keys, X.T) if len(X) and np.ptp(values) > 0]
-    if len(keys) < 2 or len(X) < 3 * len(keys) + 3:
+    varied = [j for j in range(len(keys)) if len(X) and np.ptp(X[:, j]) > 0]
+    if len(varied) < 2 or len(X) < 3 * len(varied) + 3:
         return None
+    keys = [keys[j] for j in varied]
+    both = np.vstack([X[:, varied], case[[model.schema.keys.index(key) for key in keys]]])  # the case comes last
     for view in (both, np.log(both + 0.05 * both.mean(axis=0)) if (both >= 0).all() else both):
         view = (view - view[:-1].mean(axis=0)) / view[:-1].std(axis=0)
         thinnest = np.linalg.svd(view[:-1], full_matrices=False)[2][-1]

@@ -81,7 +81,8 @@ class Equalities:
 
     def solve(self, free: Values, count: int) -> Values:
         """The solved variables for each of `count` candidates, by Newton's method, rounded to their steps."""
-        found, unit = {v.key: np.full(count, (v.low + v.high) / 2) for v in self.solved}, np.eye(len(self.solved))
+        found = {v.key: np.full(count, (v.low + v.high) / 2) for v in self.solved}
+        unit = np.eye(len(self.solved))
         found |= {key: free[start.key] for key, start in self.starts.items()}
         for _ in range(20 if self.solved else 0):
             miss, slopes = self._slopes(free | found, self.solved)

@@ -80,7 +80,9 @@ def tested_mixes(space: Space) -> Any:
 
     first = space.predicted[space.queries[0].quantity][0]
     values: Values = space.tests(first)
-    needed = {name for part in space.parts(space.limits, space.objectives) for name in part.names} | set(space.columns)
+    needed = set(space.columns).union(
+        *(limit.names for limit in space.limits), *(aim.names for aim in space.objectives.values())
+    )
     if not needed <= set(values):
         return pd.DataFrame()
     chosen = np.zeros(len(first.rows), bool)
@@ -111,3 +113,11 @@ def tested_mixes(space: Space) -> Any:
         n: e(values) for n, e in space.objectives.items()
     }
     return pd.DataFrame({"row": first.rows[chosen], **shown, "passes": passes})
+
+
+def nearest_tests(space: Space, point: Array) -> Any:
+    query = space.queries[0]
+    model = space.predicted[query.quantity][0]
+    return model.tests(model.domain.nearest_tests(space.inputs(space.values(point), query), 3)[1][0]).reset_index(
+        allow_duplicates=True
+    )

@@ -39,7 +39,8 @@ def candidates(judge: Judge, count: int, rng: np.random.Generator) -> Array:
     if combinations(space := judge.space) <= MOST_ENUMERATED:
         return every_point(space)
     spread = np.clip(rng.uniform(-0.03, 1.03, (count, len(space.free))), 0, 1)  # optima often lie on a bound
-    tests, rows = space.tests(space.models[0]), rng.permutation(len(space.models[0].results))[: count // 2]
+    tests = space.tests(space.models[0])
+    rows = rng.permutation(len(space.models[0].results))[: count // 2]
     tested = [
         v.encode(np.nan_to_num(tests[v.key][rows])) if v.key in tests else rng.random(len(rows)) for v in space.free
     ]

@@ -5,21 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from groundfit.designs.derived import broken_pattern, find_derived
-from groundfit.designs.evidence import binding_limits, blocking_limit, tested_mixes
+from groundfit.designs.evidence import binding_limits, blocking_limit, nearest_tests, tested_mixes
 from groundfit.designs.judge import DOMAIN, Judge
-from groundfit.designs.problem import Problem, annotated_toml, read_problem, starting_problem
+from groundfit.designs.problem import Problem, read_problem
 from groundfit.designs.ranking import topsis, weighted_sum_winners
 from groundfit.designs.search import combinations, every_point, search
 from groundfit.designs.space import Space
-from groundfit.errors import InputError, listing, require_whole
+from groundfit.designs.verdict import advice, broken_patterns, cautions, in_words, saving_over_tests
+from groundfit.errors import InputError, listing, naming, require_whole
 from groundfit.findings import Finding
-from groundfit.model import Model, as_model
+from groundfit.model import as_model
 from groundfit.result import Answer
 from groundfit.sample import Array
-from groundfit.schema import percent, show_number
 from groundfit.tables.dataset import decode
-from groundfit.tables.table import naming
 from groundfit.workers.blas import one_thread
 
 _MOST_LISTED = 400_000
@@ -116,7 +114,7 @@ def design(model: Any, problem: Any, seed: int = 0) -> Design:
     with naming(name), one_thread():
         judge = Judge(space)
         found, tested = search(judge, seed), tested_mixes(space)
-        findings = [*space.findings, *_cautions(space)]
+        findings = [*space.findings, *cautions(space)]
         if found.violation[0]:
             blocking, reach = blocking_limit(judge, found, seed)
             lines = [f"No design meets every limit. What blocks it is {blocking}.", reach]
@@ -134,107 +132,14 @@ def design(model: Any, problem: Any, seed: int = 0) -> Design:
         findings.append(
             Finding("out_of_domain", "The design is outside the tested data, so its confidence is not assured.")
         )
-    findings += _broken_patterns(space, points[:1])
-    saving, comparison = _saving(space, front, tested)
-    nearest = _nearest_tests(space, points[:1])
+    findings += broken_patterns(space, points[:1])
+    saving, comparison = saving_over_tests(space, front, tested)
     lines = [
-        *_in_words(judge, front),
+        *in_words(judge, front),
         f"What holds it back: {'; '.join(binding) or 'no limit'}.",
         *comparison,
-        _advice(judge),
+        advice(judge),
     ]
-    return Design(
-        "Design",
-        lines,
-        {"front": front, "nearest_tests": nearest},
-        findings,
-        stated,
-        front,
-        tested,
-        tuple(q.name for q in space.queries),
-        tuple(binding),
-        None,
-        saving,
-    )
-
-
-def _cautions(space: Space) -> list[Finding]:
-    findings = [caution for model in space.models for caution in model.cautions]
-    if space.problem.confidence == "mean":
-        findings.append(
-            Finding("mean", "Limits are on the mean prediction, so half or more of real specimens may miss them.")
-        )
-    return findings
-
-
-def _broken_patterns(space: Space, point: Array) -> list[Finding]:
-    values, advice = (
-        space.values(point),
-        "If a law ties them, such as filling 1 m3, add it under constraints or [derived].",
-    )
-    tied = {broken_pattern(space.predicted[q.quantity][0], space.inputs(values, q)[0]) for q in space.queries}
-    message = "In every test {} move together, and this design parts them, so its prediction is an extrapolation. {}"
-    return [Finding("broken_pattern", message.format(keys, advice)) for keys in sorted(tied - {None}, key=str)]
-
-
-def _nearest_tests(space: Space, point: Array) -> Any:
-    query = space.queries[0]
-    model = space.predicted[query.quantity][0]
-    return model.tests(model.domain.nearest_tests(space.inputs(space.values(point), query), 3)[1][0]).reset_index(
-        allow_duplicates=True
-    )
-
-
-def _in_words(judge: Judge, front: Any) -> list[str]:
-    def listed(names: Any) -> str:
-        return ", ".join(f"{n} = {v if isinstance(v := front[n][0], str) else show_number(v, 5)}" for n in names)
-
-    space = judge.space
-    lines = [f"Use {listed(variable.key for variable in space.variables)}. That gives {listed(space.objectives)}."]
-    if len(front) > 1:
-        lines.append(
-            f"It is ranked first by TOPSIS among {len(front)} designs, none of which is better in every objective."
-        )
-    for query in space.queries:
-        target = space.predicted[query.quantity][0].schema.target
-        if judge.level and f"{query.name}_lower" in front:
-            estimate, lower, upper = (target.show(front[query.name + side][0]) for side in ("", "_lower", "_upper"))
-            lines.append(
-                f"{query.name} is predicted at {estimate}. A new test is above {lower} with {percent(judge.level)} "
-                f"confidence, and below {upper} with the same."
-            )
-        else:
-            lines.append(f"{query.name} is predicted at {show_number(front[query.name][0], 3)}.")
-    return lines
-
-
-def _saving(space: Space, front: Any, tested: Any) -> tuple[float | None, list[str]]:
-    name, sign = next(iter(space.objectives)), space.signs[0]
-    if not len(tested) or not (tested.passes & tested[name].notna()).any():
-        return None, ["No tested mix at these fixed values is known to pass, so there is none to compare with."]
-    rival = (sign * tested[name][tested.passes]).idxmin()
-    saving = float(sign * (tested[name][rival] - front[name][0]))
-    share = f" ({abs(saving / tested[name][rival]):.1%})" if tested[name][rival] else ""
-    verdict = (
-        f"a saving of {show_number(saving, 3)}{share}"
-        if saving >= 0
-        else f"this design is worse by {show_number(-saving, 3)}{share}"
-    )
-    caveat = ", since that mix passed as tested but may not do so reliably" * (saving < 0 and len(front) == 1)
-    return saving, [
-        f"The best tested mix that passed (row {tested.row[rival]}) has {name} = "
-        f"{show_number(tested[name][rival], 5)}: {verdict}{caveat}."
-    ]
-
-
-def _advice(judge: Judge) -> str:
-    fewest = min(model.calibration.groups for model in judge.space.models)
-    return (
-        f"{fewest} independent tests stand behind this. The confidence holds on average over test programmes, not for "
-        "each one, so cast a confirmation batch before use."
-    )
-
-
-def template(model: Model) -> str:
-    """A commented problem file that minimises a cost under a limit on the model's target."""
-    return annotated_toml(model, starting_problem(model, find_derived(model)))
+    frames = {"front": front, "nearest_tests": nearest_tests(space, points[:1])}
+    predicted = tuple(query.name for query in space.queries)
+    return Design("Design", lines, frames, findings, stated, front, tested, predicted, tuple(binding), saving=saving)

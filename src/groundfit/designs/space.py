@@ -46,18 +46,13 @@ class Space:
             name: language.expression(text) for name, text in (problem.minimize | problem.maximize).items()
         }
         self.signs = np.array([1.0 if name in problem.minimize else -1.0 for name in self.objectives])
-        self.queries = sorted(
-            {q for part in self.parts(limits, self.objectives) for q in part.queries}, key=lambda q: q.name
-        )
-        self.queries = self.queries or [Query(next(iter(self.predicted)))]
+        parts: list[Limit | Expression] = [*limits, *self.objectives.values()]
+        asked = {query for part in parts for query in part.queries}
+        self.queries = sorted(asked, key=lambda query: query.name) or [Query(next(iter(self.predicted)))]
         self._check()
         self.closing = Equalities(self.equalities, self.variables, self.complete)
         self.free = [variable for variable in self.variables if variable not in self.closing.solved]
         self.free += self.closing.starts.values()
-
-    @staticmethod
-    def parts(limits: list[Limit], named: dict[str, Expression]) -> list[Limit | Expression]:
-        return [*limits, *named.values()]
 
     def _inputs(self) -> tuple[dict[str, Column], dict[str, tuple[float, float]]]:
         """Every model's inputs, and the range of each that all of them tested."""
@@ -98,16 +93,8 @@ class Space:
         roles = [*self.fixed, *ranges, *formulas, *self.predicted]
         if twice := {key for key in roles if roles.count(key) > 1}:
             raise InputError(f"{listing(sorted(twice))} can be only one of fixed, variable, derived and predicted.")
-        texts = fold_label(
-            " ".join(
-                [
-                    *self.problem.constraints,
-                    *formulas.values(),
-                    *self.problem.minimize.values(),
-                    *self.problem.maximize.values(),
-                ]
-            )
-        )
+        aims = self.problem.minimize | self.problem.maximize
+        texts = fold_label(" ".join([*self.problem.constraints, *formulas.values(), *aims.values()]))
         unplaced = [key for key in self.columns if key not in roles]
         for key in roles:
             if key not in self.columns and key not in self.predicted and key not in formulas and key not in texts:
@@ -180,7 +167,8 @@ class Space:
                 Finding("bounds", f"{key} is kept to its tested range, {least:g} to {most:g}.", key, warning=False)
             )
         if step := span.step or 0.0:
-            low, high = round(np.ceil(low / step - 1e-9) * step, 12), round(np.floor(high / step + 1e-9) * step, 12)
+            low = round(np.ceil(low / step - 1e-9) * step, 12)
+            high = round(np.floor(high / step + 1e-9) * step, 12)
         if low > high:
             raise InputError(
                 f"variables.{key}: no value{' on its step' * bool(step)} lies in {asked} (tested: {least:g} to "
@@ -204,7 +192,8 @@ class Space:
                 raise unknown("objective", name, self.objectives)
         if not any(problem.weights.get(name, 1) for name in self.objectives):
             raise InputError("at least one of [weights] must be above 0.")
-        for part in self.parts(self.equalities, self.derived):
+        exact: list[Limit | Expression] = [*self.equalities, *self.derived.values()]
+        for part in exact:
             if part.queries:
                 raise InputError(
                     f'"{part.text}" needs a prediction to be exact, and none is. Use it with >= or <=, or in an '

@@ -16,49 +16,48 @@ from groundfit.designs.search import candidates
 from groundfit.designs.solve import pose
 from groundfit.designs.space import Space
 from groundfit.designs.variables import Values, size
-from groundfit.errors import InputError, require_whole
+from groundfit.errors import InputError, naming, require_whole
 from groundfit.estimators.auto import standardise
 from groundfit.estimators.process import tune_process
 from groundfit.expressions import Query
 from groundfit.folds import thin
+from groundfit.model import Model
+from groundfit.predictors.linear import Linear
 from groundfit.sample import Array
 from groundfit.tables.dataset import decode
-from groundfit.tables.table import naming
 from groundfit.workers.blas import one_thread
 
 _POOL, _SHORTLIST, _APART = 8000, 800, 0.12
+_HOPES = (0, 0.5, 1, 2)
 
 
 class _Belief:
-    """What the tests say about one predicted quantity, on the process's own scale."""
+    """What a model's tests say about its target, on the process's own scale."""
 
-    def __init__(self, space: Space, query: Query, seed: int) -> None:
-        self.space, self.query = space, query
-        self.encoder, self.sample = standardise(thin(space.predicted[query.quantity][0].sample, 1500, seed))
+    def __init__(self, model: Model, seed: int) -> None:
+        self.encoder, self.sample = standardise(thin(model.sample, 1500, seed))
         self.process = tune_process(self.sample, seed)
         self.root = self.process.factor(self.sample)
         self.evidence = solve_triangular(self.root, self.process.scale.apply(self.sample.y), lower=True)
 
-    def posterior(self, values: Values, joint: bool) -> tuple[Array, Array]:
+    def posterior(self, inputs: Array, joint: bool) -> tuple[Array, Array]:
         """The mean, and either each point's deviation or a square root of the joint covariance."""
-        X = self.encoder.apply(self.space.inputs(values, self.query))
-        shared = solve_triangular(self.root, self.process.covariance(X, self.sample.X).T, lower=True)
+        X = self.encoder.apply(inputs)
+        near = self.process.covariance(X, self.sample.X).T
+        shared = solve_triangular(self.root, near, lower=True, overwrite_b=True, check_finite=False)
         if not joint:
-            return self.evidence @ shared, np.sqrt(np.maximum(self.process.variance(X) - (shared**2).sum(axis=0), 0))
+            explained = np.einsum("tr,tr->r", shared, shared)
+            return self.evidence @ shared, np.sqrt(np.maximum(self.process.variance(X) - explained, 0))
         covariance = self.process.covariance(X, X) - shared.T @ shared
-        return self.evidence @ shared, np.linalg.cholesky(
-            covariance + 1e-6 * covariance.diagonal().max() * np.eye(len(X)) + 1e-8 * np.eye(len(X))
-        )
+        covariance.flat[:: len(X) + 1] += 1e-6 * covariance.diagonal().max() + 1e-8
+        return self.evidence @ shared, np.linalg.cholesky(covariance)
 
-    def outcome(self, function: Array, level: float | None, hope: Array | float = 0.0) -> Values:
+    def outcome(self, name: str, function: Array, level: float | None, hope: Array | float = 0.0) -> Values:
         """The quantity and its bounds if `function` were the truth, with `hope` taken off the margins."""
-        scale, margin = self.process.scale, ndtri(level or 0.5) * np.sqrt(self.process.noise) - hope
-        sides = {"": function, "_lower": function - margin, "_upper": function + margin}
-        raw = {side: scale.centre + scale.spread * value for side, value in sides.items()}
-        return {
-            self.query.name + side: v if scale.power == 1 else np.maximum(v, 0) ** (1 / scale.power)
-            for side, v in raw.items()
-        }
+        margin = ndtri(level or 0.5) * np.sqrt(self.process.noise) - hope
+        restore = self.process.scale.undo(Linear(np.ones((1, 1)), np.zeros(1)))
+        sides = {name: function, f"{name}_lower": function - margin, f"{name}_upper": function + margin}
+        return {side: restore.predict(scaled[:, None])[:, 0] for side, scaled in sides.items()}
 
 
 def _order(judge: Judge, values: Values, weights: Array) -> Array:
@@ -70,7 +69,8 @@ def _order(judge: Judge, values: Values, weights: Array) -> Array:
 def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
     """A DataFrame of `count` new mixes, at each age that the problem asks about, with empty result columns."""
     space, name = pose(model, problem, extrapolate=True)
-    count, rng = require_whole("count", count, 1, 200), np.random.default_rng(require_whole("seed", seed, 0))
+    count = require_whole("count", count, 1, 200)
+    rng = np.random.default_rng(require_whole("seed", seed, 0))
     with naming(name), one_thread():
         points = candidates(judge := Judge(space), _POOL, rng)
         values = space.values(points)
@@ -92,31 +92,39 @@ def suggest(model: Any, problem: Any, count: int = 5, seed: int = 0) -> Any:
         return _sheet(space, space.values(chosen))
 
 
+def _shortlist(judge: Judge, values: Values, beliefs: dict[Query, _Belief], rng: np.random.Generator) -> Array:
+    """The mixes that would be best if the truth were as expected, or up to two deviations kinder."""
+    aims, shortlist = len(judge.space.objectives), []
+    weighings = 5 if aims > 1 else 1
+    marginals = [belief.posterior(judge.space.inputs(values, query), False) for query, belief in beliefs.items()]
+    for hope in _HOPES:
+        hoped = values.copy()
+        for (query, belief), (mean, deviation) in zip(beliefs.items(), marginals):
+            hoped |= belief.outcome(query.name, mean, judge.level, hope * deviation)
+        for _ in range(weighings):
+            shortlist.append(
+                _order(judge, hoped, rng.dirichlet(np.ones(aims)))[: _SHORTLIST // len(_HOPES) // weighings]
+            )
+    return np.unique(np.concatenate(shortlist))
+
+
 def _choose(judge: Judge, points: Array, count: int, rng: np.random.Generator, seed: int) -> Array:
-    space, aims = judge.space, len(judge.space.objectives)
-    beliefs = [
-        _Belief(space, q, seed) for q in space.queries if not space.predicted[q.quantity][0].schema.target.levels
-    ]
+    space = judge.space
+    models = {query: space.predicted[query.quantity][0] for query in space.queries}
+    by_model = {model: _Belief(model, seed) for model in set(models.values()) if not model.schema.target.levels}
+    beliefs = {query: by_model[model] for query, model in models.items() if model in by_model}
     # A class's probability has no posterior here, so it is taken from the model as it stands.
     values = space.values(points) if len(beliefs) == len(space.queries) else judge.predict(space.values(points))
     values[DOMAIN] = np.zeros(len(points))
-    marginals, shortlist = [belief.posterior(values, False) for belief in beliefs], []
-    for hope in (0, 0.5, 1, 2):  # the mixes that would be best if the truth were that many deviations kinder
-        hoped = values.copy()
-        for belief, (mean, deviation) in zip(beliefs, marginals):
-            hoped |= belief.outcome(mean, judge.level, hope * deviation)
-        shortlist += [
-            _order(judge, hoped, rng.dirichlet(np.ones(aims)))[: _SHORTLIST // 20 if aims > 1 else _SHORTLIST // 4]
-            for _ in range(5 if aims > 1 else 1)
-        ]
-    rows = np.unique(np.concatenate(shortlist))
+    rows = _shortlist(judge, values, beliefs, rng)
     rows = rows if len(rows) >= count else np.arange(len(points))[: max(count, _SHORTLIST)]
     points, values = points[rows], {key: column[rows] for key, column in values.items()}
-    joints, nearest, chosen = [belief.posterior(values, True) for belief in beliefs], np.full(len(rows), np.inf), []
+    joints = [belief.posterior(space.inputs(values, query), True) for query, belief in beliefs.items()]
+    nearest, chosen = np.full(len(rows), np.inf), []
     for _ in range(count):
-        for belief, (mean, root) in zip(beliefs, joints):
-            values |= belief.outcome(mean + root @ rng.standard_normal(len(rows)), judge.level)
-        order = _order(judge, values, rng.dirichlet(np.ones(aims)))
+        for (query, belief), (mean, root) in zip(beliefs.items(), joints):
+            values |= belief.outcome(query.name, mean + root @ rng.standard_normal(len(rows)), judge.level)
+        order = _order(judge, values, rng.dirichlet(np.ones(len(space.objectives))))
         chosen.append(order[(nearest[order] >= min(_APART, nearest.max())).argmax()])
         nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return points[chosen]

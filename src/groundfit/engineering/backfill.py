@@ -11,10 +11,10 @@ from groundfit.designs.derived import find_derived
 from groundfit.designs.solve import Design, design
 from groundfit.engineering.fillmix import PAPER_DENSITIES, PAPER_PRICES, Mix, linear_form, per_material, recorded_mix
 from groundfit.engineering.quantities import Decision, Quantity, others_fixed, read_cases, target_unit
-from groundfit.errors import InputError, listing, require_number
+from groundfit.errors import InputError, listing, naming, require_number
 from groundfit.findings import Finding
 from groundfit.model import Model, as_model
-from groundfit.tables.table import naming, open_table
+from groundfit.tables.table import open_table
 
 _METRES = (("above", 0), ("most", 1000))
 STOPE = (

@@ -94,10 +94,8 @@ class Mix:
                 "fraction, or with (%) in its header."
             )
         per_ratio, per_solid = 100 if most > 1 else 1, 100 if thickest > 1 else 1
-        share, (water, tailings, cement) = (
-            f"({ratio.key}/{per_ratio})",
-            (densities[quantity.key] for quantity in MASSES),
-        )
+        share = f"({ratio.key}/{per_ratio})"
+        (water, tailings, cement) = (densities[quantity.key] for quantity in MASSES)
         derived = {
             "solids_fraction": f"{solid.key}/{per_solid}",
             "binder_share": f"{share}/(1 + {share})" if basis == "tailings" else share,

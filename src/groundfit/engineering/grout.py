@@ -11,12 +11,12 @@ from groundfit import units
 from groundfit.designs.derived import find_derived
 from groundfit.designs.solve import design, passing
 from groundfit.engineering.quantities import Decision, Quantity, find, others_fixed, target_unit
-from groundfit.errors import InputError, require_number
+from groundfit.errors import InputError, naming, require_number
 from groundfit.model import Model, as_model
 from groundfit.result import Answer
 from groundfit.schema import percent, round_down
 from groundfit.tables.match import match
-from groundfit.tables.table import naming, open_table
+from groundfit.tables.table import open_table
 from groundfit.validation.calibration import Intervals
 
 PRESSURE = Quantity("pressure", "", "p|(grout|grouting|injection)_pressure|(注浆)?压力")
@@ -140,7 +140,8 @@ def reach(
     schema, distance = model.schema, require_number("The distance", distance, above=0)
     with naming("the model"):
         pressure = schema.inputs[at := find(schema.inputs, [PRESSURE], columns)["pressure"]]
-    most, least = require_number("The maximum allowable pressure", max_pressure, above=0), float(model.domain.low[at])
+    most = require_number("The maximum allowable pressure", max_pressure, above=0)
+    least = float(model.domain.low[at])
     if most < least:
         raise InputError(f"The maximum allowable pressure is below the least that was tested, {pressure.show(least)}.")
     fixed = others_fixed([model], [pressure.key], fixed)

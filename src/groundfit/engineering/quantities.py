@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from groundfit import units
-from groundfit.errors import InputError, listing, require_number, unknown
+from groundfit.errors import InputError, listing, naming, require_number, unknown
 from groundfit.findings import Finding
 from groundfit.model import Model
 from groundfit.result import Answer
 from groundfit.sample import Array
 from groundfit.schema import Column, locate
 from groundfit.tables.match import match
-from groundfit.tables.table import Table, naming
+from groundfit.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ class NetworkSquares:
 
 def weight_fitness(sizes: Sizes, features: Array, targets: Array) -> Callable[[Array], Array]:
     """The training MSE of each weight vector in a population, in single precision."""
-    shape, signals, wanted = np.array(sizes), _signals(sizes, features, np.float32), targets.T.astype(np.float32, "C")
+    shape = np.array(sizes)
+    signals = _signals(sizes, features, np.float32)
+    wanted = targets.T.astype(np.float32, "C")
     return lambda population: population_errors(population.astype(np.float32), shape, signals, wanted)
 
 

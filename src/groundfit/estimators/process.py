@@ -115,7 +115,8 @@ class Process:
         """Every row informs the fit, but only `points` carry kernels, so the cost is in proportion to the rows."""
         own = self.covariance(points, points)
         root = np.linalg.cholesky(own + 1e-8 * own.trace() / len(own) * np.eye(len(own)))
-        precision, pull = self.noise * np.eye(len(points)), np.zeros((len(points), targets.shape[1]))
+        precision = self.noise * np.eye(len(points))
+        pull = np.zeros((len(points), targets.shape[1]))
         for start in range(0, len(X), 2000):
             near = self.covariance(X[start : start + 2000], points).T
             whitened = solve_triangular(root, near, lower=True, check_finite=False, overwrite_b=True)

@@ -44,7 +44,8 @@ def _train(sample: Sample, settings: Settings, seed: int) -> Fit:
         return Kernel("gaussian", stretch, points[support], weights[support], intercepts)
 
     if sample.classes:
-        margins, seen = kernel(*_pairwise(points, sample.codes, settings["C"])), seen_classes(sample)
+        margins = kernel(*_pairwise(points, sample.codes, settings["C"]))
+        seen = seen_classes(sample)
         return Fit(Encoded(encoder, Probabilities(Votes(margins, seen), True, seen)))
     targets, restore = scale_targets(sample)
     limits = np.full(len(sample), float(settings["C"]))

@@ -44,11 +44,9 @@ def levenberg_marquardt(problem: Squares, w: Array, bayes: bool = False) -> Iter
     n, error = problem.count, problem.error(w)
     mu, alpha, beta, gamma = 0.001, 0.0, 1.0, float(len(w))
     if bayes:
-        mu, alpha, beta = (
-            0.005,
-            gamma / (2 * float(w @ w) or 1),
-            (n - gamma) / (2 * error) if n > gamma and error else 1,
-        )
+        mu = 0.005
+        alpha = gamma / (2 * float(w @ w) or 1)
+        beta = (n - gamma) / (2 * error) if n > gamma and error else 1
     yield Epoch(w, error / n, mu, alpha, beta, gamma)
     curvature, slope = problem.normal(w)
     while True:

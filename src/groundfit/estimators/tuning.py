@@ -4,49 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from groundfit.errors import InputError, unknown
+from groundfit.estimators.axes import Axis
 from groundfit.estimators.family import Family, Fit, Settings
 from groundfit.estimators.networks import NETWORK, briefly, shaped, train_network
 from groundfit.estimators.scoring import Scorer
-from groundfit.estimators.settings import CHECKS
 from groundfit.folds import thin
 from groundfit.optimize.driver import METHODS, Minimum, minimize
 from groundfit.sample import Array, Sample, derive_seed
 
 DEFAULTS = {"population": None, "iterations": None, "cv": 5, "space": None, "scoring": "squared"}
-_LOGARITHMIC = {"C", "gamma", "alpha", "learning_rate", "epsilon"}
 _WEIGHT_LIMIT, _WEIGHT_BUDGET = 3.0, 3030
-
-
-class Axis:
-    """One setting's range, or its list of choices, laid along [0, 1] so that both ends are as likely as the rest."""
-
-    def __init__(self, name: str, span: Any) -> None:
-        numeric = (
-            isinstance(span, tuple) and len(span) == 2 and all(isinstance(end, int | float | np.number) for end in span)
-        )
-        if not isinstance(span, tuple | list) or not span:
-            raise InputError(f"The space for {name} must be a range (low, high) or a list of choices.")
-        self.name, self.ends = name, [CHECKS[name](name, value) for value in span]
-        if numeric and name == "hidden":
-            raise InputError("Give a network's space as ranges of layers and neurons, or as a list of shapes.")
-        if numeric and not span[0] <= span[1]:
-            raise InputError(f"The space for {name} must run from low to high, not {span}.")
-        whole = numeric and all(isinstance(end, int) for end in self.ends)
-        self.choices: Any = range(self.ends[0], self.ends[1] + 1) if whole else None if numeric else self.ends
-
-    def decode(self, unit: Array) -> list[Any]:
-        if self.choices is not None:
-            return [
-                self.choices[i]
-                for i in np.minimum(unit * len(self.choices), len(self.choices) - 1).astype(int).tolist()
-            ]
-        low, high = self.ends
-        values = low * (high / low) ** unit if self.name in _LOGARITHMIC and low > 0 else low + (high - low) * unit
-        # Three figures are all that matter, and near-repeats are then remembered.
-        return [min(max(float(f"{value:.3g}"), low), high) for value in values]
 
 
 def searches_weights(method: str, settings: Settings) -> bool:
@@ -67,13 +35,14 @@ def effort(method: str, family: Family, settings: Settings) -> tuple[int, int]:
 
 
 def search_space(family: Family, sample: Sample, settings: Settings, fixed: frozenset[str]) -> Settings:
-    """`fixed` names the settings that the user gave, which the default space then leaves alone."""
+    """The default space leaves `fixed` settings alone."""
     assert family.space
     fixed |= {"layers", "neurons"} if "hidden" in fixed else set()
     return settings["space"] or {name: span for name, span in family.space(sample).items() if name not in fixed}
 
 
 def tune(method: str, family: Family, sample: Sample, settings: Settings, seed: int, fixed: frozenset[str]) -> Fit:
+    """`fixed` names the settings that the user gave."""
 
     def search(
         f: Callable[[Array], Any], count: int, limits: tuple[float, float] = (-_WEIGHT_LIMIT, _WEIGHT_LIMIT)

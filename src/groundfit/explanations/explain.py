@@ -82,10 +82,8 @@ def _correlated(model: Model) -> list[Finding]:
     import pandas as pd
 
     numeric = [j for j, column in enumerate(model.schema.inputs) if not column.levels]
-    keys, matrix = (
-        np.array(model.schema.keys)[numeric],
-        pd.DataFrame(model.domain.tests[:, numeric]).corr("spearman").to_numpy(),
-    )
+    keys = np.array(model.schema.keys)[numeric]
+    matrix = pd.DataFrame(model.domain.tests[:, numeric]).corr("spearman").to_numpy()
     pairs = [
         f"{keys[a]} and {keys[b]} ({matrix[a, b]:+.2f})" for a, b in zip(*np.nonzero(np.triu(np.abs(matrix) > 0.6, 1)))
     ]
@@ -103,24 +101,14 @@ def _on_new_rows(model: Model, table: Table, seed: int, findings: list[Finding])
         raise InputError(f"{table.name}: permutation importance needs at least 5 rows with a known result.")
     case = equal_rows(np.vstack([values[:, :-1], model.domain.tests]))
     if np.isin(case[: len(values)], case[len(values) :]).mean() > 0.5:
-        findings.append(
-            Finding(
-                "training_rows",
-                "Most of these rows trained the model, so its stored held-out importance is shown.",
-                warning=False,
-            )
-        )
+        message = "Most of these rows trained the model, so its stored held-out importance is shown."
+        findings.append(Finding("training_rows", message, warning=False))
         return _stored(model)
     sample = to_sample(model.schema, values[:, :-1], values[:, -1], case[: len(values)])
     parts = [sample.take(held) for _, held in splits(assign_folds(sample, 10, seed))]
-    return importance.mean_and_error(
-        np.array(
-            [
-                shuffle_losses(model.predictor, part, sample.X, seed + k)
-                for k, part in enumerate(parts * (1 + (len(parts) < 2)))
-            ]
-        )
-    )
+    parts *= 1 if len(parts) > 1 else 2  # an error needs two draws
+    losses = [shuffle_losses(model.predictor, part, sample.X, seed + k) for k, part in enumerate(parts)]
+    return importance.mean_and_error(np.array(losses))
 
 
 def _stored(model: Model) -> importance.Measured:
@@ -167,7 +155,9 @@ def explain(
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     model, rng = as_model(model), np.random.default_rng(require_whole("seed", seed, 0))
-    table, findings, more = None if data is None else open_table(data, **reading), list[Finding](), {}
+    table = None if data is None else open_table(data, **reading)
+    findings = list[Finding]()
+    more = {}
     with one_thread():
         if method == "shapley" or row is not None:
             return _one_case(model, table, row, rng)

@@ -23,13 +23,8 @@ def find_part(predictor: Any, kind: type) -> Any:
 
     def parts(value: Any) -> Iterator[Any]:
         yield value
-        for child in (
-            value
-            if isinstance(value, tuple)
-            else [getattr(value, f.name) for f in fields(value)]
-            if is_dataclass(value)
-            else []
-        ):
+        children = [getattr(value, f.name) for f in fields(value)] if is_dataclass(value) else value
+        for child in children if isinstance(children, tuple | list) else ():
             yield from parts(child)
 
     return next((part for part in parts(predictor) if isinstance(part, kind)), None)

@@ -73,7 +73,8 @@ def _jet_grout(run: Run) -> None:
 
 def _slope(run: Run) -> None:
     case = read_cases(open_table(BUNDLED / "slope_tianbao.csv"), (*slope.QUANTITIES, slope.STATED))[0]
-    printed, X = case.pop("factor_of_safety")[0], model_inputs(run.data.schema.inputs, slope.QUANTITIES, case)
+    printed = case.pop("factor_of_safety")[0]
+    X = model_inputs(run.data.schema.inputs, slope.QUANTITIES, case)
     factors = {name: fit.predictor.predict(X)[0, 0] for name, fit in run.fits.items()}
     factors |= {
         "printed in the paper": printed,

@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from groundfit import metrics
-from groundfit.errors import InputError, require_whole, unknown
+from groundfit.errors import InputError, naming, require_whole, unknown
 from groundfit.estimators.family import Fit
 from groundfit.estimators.recipes import Recipe, find_recipe
 from groundfit.explanations import importance
@@ -25,8 +25,7 @@ from groundfit.study import succeeded
 from groundfit.tables.dataset import Dataset
 from groundfit.tables.groups import equal_rows
 from groundfit.tables.read import read
-from groundfit.tables.table import naming
-from groundfit.validation.crossval import cross_validate, plan_folds, shuffle_losses
+from groundfit.validation.crossval import OutOfFold, cross_validate, plan_folds, shuffle_losses
 from groundfit.workers.blas import one_thread
 from groundfit.workers.tasks import Progress, Running, run_tasks
 
@@ -50,16 +49,17 @@ class Reproduction(Answer):
         return {"paper": self.paper, "data": self.origin, "simulated": self.simulated, **super().to_dict()}
 
 
-def _one_split(
-    recipe: Recipe, sample: Sample, share: float, seed: int, keep: bool
-) -> tuple[metrics.Scores, float, Fit | None]:
+class Split(NamedTuple):
+    scores: metrics.Scores
+    seconds: float
+    fit: Fit | None
+
+
+def _one_split(recipe: Recipe, sample: Sample, share: float, seed: int, keep: bool) -> Split:
     started, (rows, held) = time.perf_counter(), hold_out(sample, share, seed)
     fit = recipe.fit(sample.take(rows), seed)
-    return (
-        metrics.score(sample.take(held), fit.predictor.predict(sample.X[held])),
-        time.perf_counter() - started,
-        fit if keep else None,
-    )
+    scores = metrics.score(sample.take(held), fit.predictor.predict(sample.X[held]))
+    return Split(scores, time.perf_counter() - started, fit if keep else None)
 
 
 def _importance(protocol: Protocol, run: Run) -> Any:
@@ -67,13 +67,39 @@ def _importance(protocol: Protocol, run: Run) -> Any:
     if protocol.importance == "sensitivity":
         measured = importance.sensitivity(run.fits[name].predictor.predict, training, np.random.default_rng(run.seed))
     else:
-        measure, chosen = (
-            PAPER_MEASURES[protocol.importance],
-            {**run.fits[name].settings, "epochs": 200, "oob_score": False},
-        )
+        measure = PAPER_MEASURES[protocol.importance]
+        chosen = {**run.fits[name].settings, "epochs": 200, "oob_score": False}
         measured = measure(run.fits[name]), refit_errors(run.recipes[name], chosen, training, measure)
     held_out = shuffle_losses(run.fits[name].predictor, run.data.sample.take(run.testing), training.X, run.seed)
     return ranked(run.data.schema, *measured, held_out_share=importance.shares(held_out))
+
+
+def _score_table(
+    protocol: Protocol,
+    sample: Sample,
+    by_model: dict[str, list[Split]],
+    nested: dict[str, OutOfFold | Exception],
+    repeated: bool,
+) -> Any:
+    rows = []
+    for name, results in by_model.items():
+        scores, errors = metrics.score_with_errors(sample, succeeded(nested[name]).predictions) if nested else ({}, {})
+        for score in protocol.scores:
+            values = np.array([result.scores[score] for result in results])
+            published = protocol.published.get(name, {}).get(score, np.nan)
+            row = {"model": name, "score": score, "published": published, "paper_split": values[0]}
+            if repeated:
+                row |= {"many_splits": values.mean(), "splits_low": values.min(), "splits_high": values.max()}
+            if nested:
+                row |= {"nested": scores[score], "nested_error": errors[score]}
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _steadier(skipped: dict[str, int], seconds: float) -> list[str]:
+    """`skipped` gives the fits that each option would add, and `seconds` is the time of one for every model."""
+    left = [f"{option} (about {fits * seconds:.0f} processor seconds)" for option, fits in skipped.items() if fits]
+    return [f"One split cannot rank models. For a steadier figure, add {' or '.join(left)}."] if left else []
 
 
 def _headline(row: Any, splits: int, own_data: bool) -> str:
@@ -115,7 +141,9 @@ def reproduce(
     """
     if (paper := paper.lower()) not in PROTOCOLS:
         raise unknown("paper", paper, PROTOCOLS)
-    protocol, running, seed = PROTOCOLS[paper], Running(jobs, progress, scheduler), require_whole("seed", seed, 0)
+    protocol = PROTOCOLS[paper]
+    running = Running(jobs, progress, scheduler)
+    seed = require_whole("seed", seed, 0)
     origin = protocol.origin if data is None else "yours"
     if data is None:
         data = replace(read(protocol.table(), task=protocol.task), name=f"the {origin} {paper} table")
@@ -127,16 +155,10 @@ def reproduce(
             )
         folds = plan_folds(data.sample, seed)
     quick = len(data) <= protocol.quick_rows
-    splits, nested = (
-        USUAL_SPLITS * quick if splits is None else require_whole("splits", splits, 0, 10_000),
-        quick if nested is None else nested,
-    )
-    recipes = {
-        name: find_recipe(name, settings)
-        for name, settings in (
-            {**protocol.models, "baseline": {}} | {"linear": protocol.models.get("linear", {})}
-        ).items()
-    }
+    splits = USUAL_SPLITS * quick if splits is None else require_whole("splits", splits, 0, 10_000)
+    nested = quick if nested is None else nested
+    rivals = {"baseline": {}, "linear": protocol.models.get("linear", {})}
+    recipes = {name: find_recipe(name, settings) for name, settings in {**protocol.models, **rivals}.items()}
     as_published = replace(data, groups=equal_rows(data.X) if protocol.replicates_together else np.arange(len(data)))
     sample, seeds = as_published.sample, [derive_seed(seed, "split", k) for k in range(max(splits, 1))]
     tasks = [
@@ -148,28 +170,9 @@ def reproduce(
     by_model = {name: done[i :: len(recipes)] for i, name in enumerate(recipes)}
     honest = cross_validate(recipes, data.sample, folds, seed, running) if nested else {}
 
-    rows = []
-    for name, results in by_model.items():
-        scores, errors = (
-            metrics.score_with_errors(data.sample, succeeded(honest[name]).predictions) if nested else ({}, {})
-        )
-        for score in protocol.scores:
-            values = np.array([result[0][score] for result in results])
-            row = {
-                "model": name,
-                "score": score,
-                "published": protocol.published.get(name, {}).get(score, np.nan),
-                "paper_split": values[0],
-            }
-            row |= (
-                {"many_splits": values.mean(), "splits_low": values.min(), "splits_high": values.max()}
-                if splits
-                else {}
-            )
-            rows.append(row | ({"nested": scores[score], "nested_error": errors[score]} if nested else {}))
-    table = pd.DataFrame(rows)
+    table = _score_table(protocol, data.sample, by_model, honest, bool(splits))
 
-    fits = {name: fit for name in protocol.models if (fit := by_model[name][0][2])}
+    fits = {name: fit for name in protocol.models if (fit := by_model[name][0].fit)}
     run = Run(as_published, recipes, fits, *hold_out(sample, protocol.test_share, seeds[0]), seeds[0], Running(jobs))
     findings = [finding for finding in data.findings if origin == "yours" or finding.code != "target_guess"]
     with one_thread():
@@ -198,17 +201,12 @@ def reproduce(
             f"The data are {how}. The paper did not print its own, so this shows its method and neither confirms nor "
             "refutes it.",
         )
-    seconds = {name: float(np.median([result[1] for result in results])) for name, results in by_model.items()}
-    wanted = [
-        (f"--splits {USUAL_SPLITS}", USUAL_SPLITS, not splits),
-        ("--nested", len(folds) * (folds.max() + 1), not nested),
-    ]
-    if left := [
-        f"{option} (about {fits_needed * sum(seconds.values()):.0f} processor seconds)"
-        for option, fits_needed, skipped in wanted
-        if skipped
-    ]:
-        lines.append(f"One split cannot rank models. For a steadier figure, add {' or '.join(left)}.")
+    seconds = {name: float(np.median([result.seconds for result in results])) for name, results in by_model.items()}
+    skipped = {
+        f"--splits {USUAL_SPLITS}": 0 if splits else USUAL_SPLITS,
+        "--nested": 0 if nested else (folds.max() + 1) * len(folds),
+    }
+    lines += _steadier(skipped, sum(seconds.values()))
     title = f"The {paper} paper's method" + (" on simulated data" if origin in _UNMEASURED else "")
     return Reproduction(
         title,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from groundfit.designs.plan import orthogonal_array
-from groundfit.engineering.slope import bishop
+from groundfit.engineering.stability import bishop
 from groundfit.files import BUNDLED
 
 
@@ -65,11 +65,9 @@ def backfill() -> Any:
     rng = np.random.default_rng(4)
     tailings = pd.read_csv(BUNDLED / "cpb_tailings.csv").set_index("tailings_id").loc[[1, 3, 4, 6, 7, 8, 9]]
     table = tailings.iloc[rng.integers(len(tailings), size=362)].reset_index(drop=True)
-    ratio, wetness, days = (
-        np.exp(rng.uniform(np.log(2.5), np.log(12), 362)),
-        rng.uniform(0.18, 0.33, 362),
-        rng.choice([3, 7, 14, 28], 362),
-    )
+    ratio = np.exp(rng.uniform(np.log(2.5), np.log(12), 362))
+    wetness = rng.uniform(0.18, 0.33, 362)
+    days = rng.choice([3, 7, 14, 28], 362)
     cement = 1 / (wetness * (1 + ratio) / 1000 + ratio / 2500 + 1 / 3150)
     water = wetness * (1 + ratio) * cement
     strength = (

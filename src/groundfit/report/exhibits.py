@@ -184,7 +184,8 @@ def _comparison(comparison: Comparison) -> Iterator[Exhibit]:
 @exhibits.register
 def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
     run, data, target = result.run, result.run.data, result.run.data.schema.target
-    tested, leader = {name: run.predict(name, run.testing) for name in run.fits}, next(iter(run.fits))
+    tested = {name: run.predict(name, run.testing) for name in run.fits}
+    leader = next(iter(run.fits))
     histories = {name: fit.search.history for name, fit in run.fits.items() if fit.search}
 
     def shown() -> Iterator[Exhibit]:

@@ -27,12 +27,10 @@ class _Working:
     """The sheet of intermediate values. Formulas are written once, with @ for the row number."""
 
     def __init__(self, book: Any) -> None:
-        self.sheet, self.weights, self.used, self.weight_rows = (
-            book.add_worksheet("Working"),
-            book.add_worksheet("Weights"),
-            0,
-            0,
-        )
+        self.sheet = book.add_worksheet("Working")
+        self.weights = book.add_worksheet("Weights")
+        self.used = 0
+        self.weight_rows = 0
 
     def add(self, title: str, formulas: list[str]) -> list[str]:
         cells = []

@@ -64,7 +64,9 @@ def write(
 ) -> list[Path]:
     """Write a study's model, the workbook, the report, and each figure in the formats named, with its numbers."""
     check_folder(folder, force, figures)
-    place, written, troubles = _new_folder() if folder is None else Path(folder), list[Path](), list[str]()
+    place = _new_folder() if folder is None else Path(folder)
+    written = list[Path]()
+    troubles = list[str]()
 
     def save(name: str, writer: Callable[[Path], Any]) -> None:
         try:

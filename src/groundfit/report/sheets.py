@@ -24,20 +24,16 @@ def plain(cell: Any) -> Any:
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
         return ""
-    return (
-        ", ".join(map(str, cell)) if isinstance(cell, tuple) else cell if isinstance(cell, int | float) else str(cell)
-    )
+    if isinstance(cell, tuple):
+        return ", ".join(map(str, cell))
+    return cell if isinstance(cell, int | float) else str(cell)
 
 
 def show_cell(cell: Any) -> str:
     cell = plain(cell)
-    return (
-        ("yes" if cell else "no")
-        if isinstance(cell, bool)
-        else show_number(cell)
-        if isinstance(cell, float)
-        else str(cell)
-    )
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return show_number(cell) if isinstance(cell, float) else str(cell)
 
 
 def _inert(cell: Any) -> Any:
@@ -63,15 +59,12 @@ def new_workbook(content: io.BytesIO) -> Iterator[Any]:
 
 def put(sheet: Any, row: int, column: int, cell: Any, style: Any = None) -> None:
     cell = plain(cell)
-    if cell != "":
-        writer = (
-            sheet.write_string
-            if isinstance(cell, str)
-            else sheet.write_boolean
-            if isinstance(cell, bool)
-            else sheet.write_number
-        )
-        writer(row, column, cell, style)
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell, style)
+    elif not isinstance(cell, str):
+        sheet.write_number(row, column, cell, style)
+    elif cell:
+        sheet.write_string(row, column, cell, style)
 
 
 def to_workbook(frames: Mapping[str, Any]) -> bytes:

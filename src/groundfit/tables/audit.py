@@ -1,6 +1,7 @@
 """What an experienced engineer would notice in a table. Nothing here changes a value."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -110,7 +111,7 @@ def _gives_away(column: Column, values: Array, y: Array, schema: Schema) -> bool
     if column.levels:
         return len(np.unique(equal_rows(np.column_stack([values, y])))) == len(np.unique(values)) < len(y) / 4
     spans = sorted((values[y == k].min(), values[y == k].max()) for k in np.unique(y))
-    return len(spans) > 1 and all(a[1] <= b[0] and a[0] < b[0] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+    return len(spans) > 1 and all(a[1] <= b[0] and a[0] < b[0] for a, b in pairwise(spans))
 
 
 def _conflicts(schema: Schema, X: Array, y: Array, rows: Array) -> Iterator[Finding]:

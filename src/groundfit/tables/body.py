@@ -68,10 +68,8 @@ def _labelled_summaries(sheet: Sheet, body: list[int]) -> list[int]:
     labels = {k: j for k, i in enumerate(body) if (j := _label(sheet.rows[i], worded)) is not None}
     if not labels or not sheet.numeric:
         return []
-    values, plain = (
-        sheet.values(body, sheet.numeric),
-        np.array([k for k in range(len(body)) if k not in labels], int),
-    )
+    values = sheet.values(body, sheet.numeric)
+    plain = np.array([k for k in range(len(body)) if k not in labels], int)
     usually_filled = (~np.isnan(values[plain])).sum(axis=0) >= 0.95 * max(len(plain), 1)
     summaries = []
     for k, column in labels.items():

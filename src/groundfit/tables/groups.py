@@ -60,10 +60,8 @@ def _fill_from_namesakes(X: Array) -> Array:
         if len(complete) and pattern.mean() <= 0.5:
             rows = np.flatnonzero((gaps == pattern).all(axis=1))
             known, sought = np.split(equal_rows(np.vstack([complete, X[rows]])[:, ~pattern]), [len(complete)])
-            owner, single = (
-                np.zeros(len(known) + len(sought), int),
-                np.bincount(known, minlength=len(known) + len(sought))[sought] == 1,
-            )
+            owner = np.zeros(len(known) + len(sought), int)
+            single = np.bincount(known, minlength=len(known) + len(sought))[sought] == 1
             owner[known] = np.arange(len(known))
             X[rows[single]] = complete[owner[sought[single]]]
     return X
@@ -87,7 +85,8 @@ def same_case(X: Array, categorical: Array) -> Array:
             continue
         if not len(pairs):
             break
-        by_chance, wider = _twins(shuffled, categorical, tolerance), _twins(cases, categorical, 2.5 * tolerance)
+        by_chance = _twins(shuffled, categorical, tolerance)
+        wider = _twins(cases, categorical, 2.5 * tolerance)
         if by_chance is None or wider is None:
             continue
         joined = _connect(len(cases), *pairs.T)

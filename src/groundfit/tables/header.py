@@ -50,7 +50,8 @@ def _continues(sheet: Sheet, above: int, i: int) -> bool:
 
 def _recurs(sheet: Sheet, i: int) -> bool:
     """Whether a row's label in some text column is also a later test's, which makes the row a test too."""
-    own, later = sheet.text(i), (sheet.text(k) for k in sheet.filled[:HEAD] if k > i and sheet.numbers(k))
+    own = sheet.text(i)
+    later = (sheet.text(k) for k in sheet.filled[:HEAD] if k > i and sheet.numbers(k))
     return any(own[j] and own[j] == row[j] for row in later for j in range(sheet.width) if j not in sheet.numeric)
 
 

@@ -3,15 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from groundfit.errors import InputError, listing, unknown
+from groundfit.errors import InputError, listing, naming, unknown
 from groundfit.findings import Finding, count, name_rows
 from groundfit.sample import Array
 from groundfit.schema import Column, Label, fold_label, name_columns
@@ -22,15 +21,6 @@ from groundfit.tables.layout import find_layout
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?)?")  # not 007, nor a long serial: those are names
 _SENTINELS = (-999, -9999, -99999, -999.25)
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Put the file's name before any mistake found inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
 
 
 @dataclass(eq=False)
@@ -73,11 +63,8 @@ class Table:
                 rows = tuple(self.rows[positions].tolist())
                 examples = listing(dict.fromkeys(repr(tidy(cells[at])[:30]) for at in positions), 3)
                 message = f"'{column.header}', {name_rows(rows)}: {count(len(rows), 'cell')} ({examples}) {what}."
-                findings.append(
-                    Finding(
-                        code, message, column.key, rows, warning=code in ("unreadable", "no_value_code", "thousands")
-                    )
-                )
+                doubtful = code in ("unreadable", "no_value_code", "thousands")
+                findings.append(Finding(code, message, column.key, rows, warning=doubtful))
         return read.values, read.unit, findings
 
     def labels(self, position: int) -> tuple[Array, tuple[Label, ...], list[Finding]]:

@@ -91,17 +91,16 @@ class Intervals:
         whichever test was luckiest, so nearness earns no credit here.
         """
         spread = self.spread(predicted, np.maximum(distance, self.spread.usual_distance))
-        lower, upper = predicted - self.below.at(level) * spread, predicted + self.above.at(level) * spread
+        lower = predicted - self.below.at(level) * spread
+        upper = predicted + self.above.at(level) * spread
         return np.maximum(lower, self.floor), np.maximum(upper, self.floor)
 
 
 def calibrate_intervals(sample: Sample, predictions: Array, distances: Array) -> Intervals:
     predicted, distance = predictions.ravel(), distances.ravel()
-    errors, votes, groups = (
-        np.tile(sample.y, len(predictions)) - predicted,
-        _votes(sample, len(predictions)),
-        sample.group_count,
-    )
+    errors = np.tile(sample.y, len(predictions)) - predicted
+    votes = _votes(sample, len(predictions))
+    groups = sample.group_count
     spread = Spread(
         0.2 * float(np.abs(sample.y).mean()), 0, float(np.median(distance)) or 1, 0, float(distance.max()) or 1
     )

@@ -45,16 +45,12 @@ def _fields(model: Model) -> list[Any]:
 
 
 def _what_if(model: Model, X: Any, level: float | None) -> Any:
-    answer, target, used = (
-        {name: column[0] for name, column in model.answer(X, level).items()},
-        model.schema.target,
-        model.level(level),
-    )
+    answer = {name: column[0] for name, column in model.answer(X, level).items()}
+    target = model.schema.target
+    used = model.level(level)
     if target.levels:
-        headline, doubt = (
-            show_cell(answer["prediction"]),
-            f"Cannot be ruled out at {percent(used)}: {show_cell(answer['plausible'])}",
-        )
+        headline = show_cell(answer["prediction"])
+        doubt = f"Cannot be ruled out at {percent(used)}: {show_cell(answer['plausible'])}"
         chances = [parts.table(pd.DataFrame([{f"P({label})": answer[f"p_{label}"] for label in target.levels}]))]
     else:
         headline, chances = target.show(answer["prediction"]), []

@@ -95,10 +95,8 @@ def correlations(data: Dataset, keys: Any = None) -> Chart:
     matrix, size = _frame(variables).corr(), len(variables)
     width = COLUMN if size <= 5 else PAGE
     figure, ax = chart(matrix.reset_index(names="with"), width, 3 if size <= 5 else min(2 + 0.3 * size, 7))
-    edges, names = (
-        np.arange(size + 1) - 0.5,
-        [label(column.header, 16 if size <= 5 else 26, 2 if size <= 14 else 1) for column, _ in variables],
-    )
+    edges = np.arange(size + 1) - 0.5
+    names = [label(column.header, 16 if size <= 5 else 26, 2 if size <= 14 else 1) for column, _ in variables]
     mesh = ax.pcolormesh(edges, edges, matrix, cmap="RdBu_r", vmin=-1, vmax=1)
     for (i, j), r in np.ndenumerate(matrix.to_numpy() if size <= 14 else np.empty((0, 0))):
         ax.text(
@@ -132,7 +130,8 @@ def pairs(data: Dataset, keys: Any = None) -> Chart:
     variables, classes = numeric_variables(data, keys)[-8:], data.schema.target.levels
     size, shown = len(variables), some(len(data), 250)
     figure, ax = chart(_frame(variables), PAGE, min(1.2 + 0.85 * size, 7))
-    scaled, matrix = [_unit_range(values) for _, values in variables], figure.numbers.corr().to_numpy()
+    scaled = [_unit_range(values) for _, values in variables]
+    matrix = figure.numbers.corr().to_numpy()
     grid, upper = np.linspace(0, 1, 40), list(combinations(range(size), 2))
     for k, level in enumerate(classes or [None]):
         member = data.y == k if classes else np.ones(len(data), bool)

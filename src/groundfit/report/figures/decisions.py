@@ -113,12 +113,10 @@ def slip_circle(slope: Assessment) -> Chart:
 @drawing
 def hole_plan(spacing: Spacing) -> Chart:
     plan = spacing.table.iloc[0].map(round_down)
-    square, staggered, gap, single = (
-        plan.square_spacing_m,
-        plan.staggered_spacing_m,
-        plan.staggered_row_gap_m,
-        plan.single_row_spacing_m,
-    )
+    square = plan.square_spacing_m
+    staggered = plan.staggered_spacing_m
+    gap = plan.staggered_row_gap_m
+    single = plan.single_row_spacing_m
     layouts = {
         f"Square, {square:.3g} m": [(i * square, j * square) for i in range(4) for j in range(3)],
         f"Staggered, {staggered:.3g} m\nrows {gap:.3g} m apart": [

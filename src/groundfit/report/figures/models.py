@@ -65,11 +65,9 @@ def taylor(sample: Sample, predictions: Mapping[str, Array]) -> Chart:
         r = (measured**2 + deviation**2 - centred**2) / (2 * measured * deviation) if measured * deviation else 0
         rows.append({"model": name, "deviation": deviation, "r": r, "centred_rmse": centred})
     figure, ax = chart(rows, height=3.5 + 0.05 * len(rows))
-    outer, quarter, half = (
-        1.15 * max(measured, figure.numbers.deviation.max()) or 1,
-        np.linspace(0, np.pi / 2, 60),
-        np.linspace(0, np.pi, 120),
-    )
+    outer = 1.15 * max(measured, figure.numbers.deviation.max()) or 1
+    quarter = np.linspace(0, np.pi / 2, 60)
+    half = np.linspace(0, np.pi, 120)
     ax.plot(outer * np.cos(quarter), outer * np.sin(quarter), color="black", linewidth=0.8)
     ax.plot(measured * np.cos(quarter), measured * np.sin(quarter), color=GREY, linewidth=0.6, linestyle="--")
     for r in (0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99):

@@ -18,15 +18,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 COLUMN, PAGE = 3.5, 7.2  # inches
-BLUE, RED, GREEN, PINK, ORANGE, SKY, GREY = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#555555",
-)
+BLUE, RED, SKY, GREY = "#0072B2", "#D55E00", "#56B4E9", "#555555"
+COLOURS = BLUE, RED, "#009E73", "#CC79A7", "#E69F00", SKY, GREY
 _MARKERS, _DASHES = "os^Dv<>PX*ph", ("-", "--", "-.", ":")
 _CHINESE_FONTS = "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "SimHei", "PingFang SC", "Arial Unicode MS"
 _lock = threading.RLock()  # matplotlib's settings are global
