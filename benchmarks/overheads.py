@@ -37,7 +37,11 @@ def commands(folder):
     rows["compiling adds"] = wall(whales, 1) - rows[whales]
     del os.environ["NUMBA_CACHE_DIR"]
     rows["the report adds, 400 rows"] = wall("fit t.csv --model rf", 3) - wall("fit t.csv --model rf --no-report", 3)
-    rows |= {f"the default comparison, {jobs} core": wall(f"{models} {jobs}", 1) for jobs in (1, 2)}
+    rows |= {f"the default comparison, {jobs} core": wall(f"{models} {jobs}", 3) for jobs in (1, 2)}
+    rows |= {
+        f"a small job, {jobs} core": wall(f"fit pipeline_risk.csv --model rf --no-report --jobs {jobs}")
+        for jobs in (1, 2)
+    }
     show({"work": work, "seconds": value} for work, value in rows.items())
     print(
         f"report {(folder / 'm' / 'report.html').stat().st_size / 1e6:.1f} MB; woa-rf peak "
@@ -75,7 +79,7 @@ def reading(folder):
     show(rows)
 
 
-def what_if(folder):
+def web(folder):
     from playwright.sync_api import sync_playwright
 
     command, waits = [sys.executable, "-m", "groundfit", "app", "--no-browser"], []
@@ -85,9 +89,17 @@ def what_if(folder):
                 executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
             ).new_page()
             page.goto(re.search(r"http\S+", app.stderr.readline())[0])
+            page.wait_for_selector("text=Start with a table")
+            started = time.perf_counter()
+            page.set_input_files("#data-file", folder / "t.csv")
+            page.wait_for_selector("#data-reading code")
+            print(f"400 uploaded rows show in {time.perf_counter() - started:.2f} s")
+            page.click("#data-onward")
+            started = time.perf_counter()
+            page.click("#fit-run_go")
+            page.wait_for_selector("#fit-report-view iframe", timeout=120_000)
+            print(f"their default fit shows its report in {time.perf_counter() - started:.2f} s")
             page.get_by_role("tab", name="Predict").click()
-            page.wait_for_selector("#predict-answer .gf-empty")
-            page.set_input_files("#predict-model", folder / "m" / "model.groundfit")
             for cement in range(150, 350, 20):
                 before, started = page.inner_text(".gf-big"), time.perf_counter()
                 page.fill("#predict-x4", str(cement))
@@ -101,5 +113,5 @@ def what_if(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         prepare(Path(name), 400, "plain")
-        for part in (commands, cores, reading, what_if):
+        for part in (commands, cores, reading, web):
             part(Path(name))

@@ -19,8 +19,6 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.common import show
-
 FAMILIES = ["auto", "gp", "boosting", "rf", "extra-trees", "dt", "svm", "knn", "linear", "bp"]
 HYBRIDS = ["bas-svm", "bas-bp", "woa-boosting", "woa-rf", "ga-pso-bp", "issa-bp", "pso-knn"]
 SLOPE = {"unit_weight": 18, "cohesion": 18, "friction_angle": 30, "slope_angle": 45, "height": 10}
@@ -141,31 +139,40 @@ def measure(words, folder, limit):
         return outcome, round(peak / 2**20), printed.read()
 
 
+def time_feature(command, work, folder, options):
+    """As 'the command's seconds (Python's), the command's peak MB'."""
+    wall, peak, _ = measure(["-m", "groundfit", *shlex.split(command)], folder, options.limit)
+    if not isinstance(wall, float):
+        return wall
+    if options.no_python:
+        return f"{brief(wall)}, {peak}"
+    outcome, _, printed = measure(["-c", IN_PYTHON.format(work=work)], folder, options.limit)
+    return f"{brief(wall)} ({brief(float(printed)) if isinstance(outcome, float) else outcome}), {peak}"
+
+
+def brief(seconds):
+    return f"{seconds:.0f}" if seconds >= 10 else f"{seconds:#.2g}"
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", default="25,400,5000,50000")
-    parser.add_argument("--shape", default="plain")
+    parser.add_argument("--shape", default="plain", choices=["plain", "wide", "categorical"])
     parser.add_argument("--only", default="", help="parts of features' names, with commas between")
     parser.add_argument("--limit", type=float, default=600, help="seconds after which a run is stopped")
     parser.add_argument("--no-python", action="store_true")
-    options = parser.parse_args()
+    options, cells = parser.parse_args(), {}
     for rows in map(int, options.rows.split(",")):
         with tempfile.TemporaryDirectory() as name:
-            facts, results = prepare(folder := Path(name), rows, options.shape), []
-            for feature, (command, work) in FEATURES.items():
-                if results and not any(part in feature for part in options.only.split(",")):
-                    continue
-                wall, peak, _ = measure(
-                    ["-m", "groundfit", *shlex.split(command.format(**facts))], folder, options.limit
-                )
-                results.append({"rows": rows, "feature": feature, "command_s": wall, "peak_mb": peak})
-                if isinstance(wall, float) and not options.no_python:
-                    wall, _, printed = measure(
-                        ["-c", IN_PYTHON.format(work=work.format(**facts))], folder, options.limit
-                    )
-                    results[-1]["python_s"] = float(printed) if isinstance(wall, float) else wall
-                print(results[-1], file=sys.stderr, flush=True)
-            show(results)
+            facts = prepare(folder := Path(name), rows, options.shape)
+            for position, (feature, lines) in enumerate(FEATURES.items()):
+                if not position or any(part in feature for part in options.only.split(",")):
+                    cell = time_feature(*(line.format(**facts) for line in lines), folder, options)
+                    cells.setdefault(feature, []).append(cell)
+                    print(options.shape, rows, feature, cell, sep=" | ", file=sys.stderr, flush=True)
+    print("| Feature", *options.rows.split(","), sep=" | ", end=" |\n")
+    for feature, row in cells.items():
+        print(f"| {feature}", *row, sep=" | ", end=" |\n")
 
 
 if __name__ == "__main__":

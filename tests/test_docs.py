@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from groundfit.cli.commands import build_commands
+from groundfit.designs.template import template
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -20,11 +21,7 @@ def run(line):
     return done.output
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```console" in page.read_text("utf-8")], ids=lambda page: page.stem
-)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def follow(page):
     names = {}
     for kind, body in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
         if kind in ("toml", "csv"):
@@ -34,6 +31,21 @@ def test_examples_run(page, tmp_path, monkeypatch):
             assert all(map(run, body.splitlines()))
         elif kind == "python":
             exec(body, names)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text("utf-8")], ids=lambda page: page.stem)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(page)
+
+
+def test_the_readme_on_a_users_own_files(mixes, study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mixes.to_excel("tests.xlsx", index=False)
+    mixes.iloc[:3, :-1].to_excel("new.xlsx", index=False)
+    Path("mix.toml").write_text(template(study.model), "utf-8")
+    follow(ROOT / "README.md")
+    assert sorted(path.parent.name for path in tmp_path.glob("*/report.html")) == ["groundfit-1", "ucs"]
 
 
 def test_the_demo(tmp_path, monkeypatch):

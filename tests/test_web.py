@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from pytest import approx
 
 import groundfit as gf
+from groundfit.papers import simulated
 
 expect.set_options(timeout=45_000)
 
@@ -200,6 +201,24 @@ def test_engineering_jobs(tab, study, tmp_path):
         calculate(job)
         expect(page.locator(".gf-error:visible")).to_contain_text(re.compile("required|Give"))
         picture(page, f"12-{job}")
+
+    go(page, "Pipeline")
+    sizes = {"pipe_diameter": 150, "roughness": 300, "particle_size": 0.5, "stowing_gradient": 4}
+    case = sizes | {"volume_fraction": 56, "slurry_density": 1.9, "deviation_rate": 2.5, "velocity_ratio": 1.3}
+    expect(calculate("pipeline", **case)).to_contain_text(gf.pipeline.assess(**case).summary()[0])
+    spread = gf.fit(simulated.slurry(), "gp", jobs=1, repeats=1).model
+    spread.save(tmp_path / "spread.groundfit")
+    mix = {"pressure": 0.3, "water_cement_ratio": 1, "aggregate_size": 5}
+    typed = "\n".join(f"{name}={value}" for name, value in mix.items())
+    for title, job, file, fields, expected in (
+        ("Grout spacing", "spacing", "spread", {"case": typed, "scale": 2}, gf.grout.spacing(spread, mix, scale=2)),
+        ("Grout pressure", "reach", "spread", {"distance": 90, "max_pressure": 0.4}, gf.grout.reach(spread, 90, 0.4)),
+        ("Jet grout", "jet", "m", {"strength": "28=1.5"}, gf.grout.jet(study.model, {28: 1.5})),
+    ):
+        go(page, title)
+        page.set_input_files(f"#engineering-{job}-model", tmp_path / f"{file}.groundfit")
+        expect(page.locator(f"#engineering-{job}-model_progress")).to_contain_text("Upload complete")
+        expect(calculate(job, **fields)).to_contain_text(expected.summary()[0])
 
 
 @pytest.mark.parametrize(
