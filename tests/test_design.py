@@ -1,3 +1,4 @@
+import math
 import tomllib
 from itertools import combinations
 
@@ -245,13 +246,36 @@ def test_latin_hypercubes_run_order_and_range_analysis():
     assert ranges.to_dict() == approx({"w": 14, "p": 4, "size": 0})
 
 
-@pytest.mark.parametrize(("sense", "root"), [("minimize", 150), ("maximize", 350)])
-def test_the_search_chooses_among_an_equalitys_roots(study, sense, root):
+@pytest.fixture(scope="module")
+def plane():
+    a, b = np.append([[0, 10], [0, 10]], np.random.default_rng(0).uniform(0, 10, (2, 28)), axis=1)
+    return gf.fit(pd.DataFrame({"a": a, "b": b, "y": a + 2 * b}), "linear", jobs=1, repeats=1).model
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("constraints", "aim", "root"),
+    [
+        (["(a - 5)^2 == 4"], "a + b", 3),
+        (["(a - 5)^2 == 4"], "b - a", 7),
+        (["(a - 5.01)^2 == 0"], "a + b", 5.01),
+        (["(a - 0.3)^2 == 0.04"], "a + b", 0.1),
+        (["1/a == 4"], "b", 0.25),
+        (["1/(a - 3) == 2"], "a + b", 3.5),
+        (["log(a - 1) == 0.1"], "b", 1 + math.exp(0.1)),
+        (["exp(5*a) == 20"], "b", math.log(20) / 5),
+        (["a/b == 2", "b >= 1"], "a", 2),
+        (["a*b == 12", "a + 2*b == 11"], "a", 3),
+        (["a*b == 12", "a + 2*b == 11"], "-a", 8),
+        (["a*b == 12", "a + 2*b == 11", "a >= 5"], "a", 8),
+        (["1/a + b == 5", "b == 1"], "a", 0.25),
+    ],
+)
+def test_a_curved_equality_gives_its_best_root(plane, constraints, aim, root):
     problem = {
-        "constraints": ["(cement - 250)^2 == 10000"],
+        "constraints": constraints,
         "extrapolate": True,
-        "fixed": {"curing_days": 28, "water": 380, "tailings": 1450},
-        "variables": {"cement": {"min": 100, "max": 400}},
-        sense: {"binder": "cement"},
+        "variables": {"a": {}, "b": {}},
+        "minimize": {"aim": aim},
     }
-    assert gf.design(study.model, problem).best.cement == approx(root)
+    assert gf.design(plane, problem).best.a == approx(root, rel=2e-3)

@@ -80,7 +80,7 @@ def test_classifiers_agree_with_scikit_learn(name, peer, classes):
 
 
 @pytest.mark.parametrize("cells", [10**6, 3 * 180], ids=["every row kept", "three rows kept"])
-@pytest.mark.parametrize(("C", "gamma", "epsilon"), [(0.01, 0.1, 0.1), (1, 3, 0), (100, 0.05, 0.2), (1, 0.1, 9)])
+@pytest.mark.parametrize(("C", "gamma", "epsilon"), [(0.01, 0.1, 0.1), (1, 3, 0), (100, 0.05, 0.2), (1, 0.1, 1e5)])
 def test_the_svm_solves_what_libsvm_does(C, gamma, epsilon, cells, monkeypatch):
     monkeypatch.setattr(machines, "_CACHED_CELLS", cells)
     X, y = make_friedman1(120, noise=1, random_state=0)
@@ -89,6 +89,12 @@ def test_the_svm_solves_what_libsvm_does(C, gamma, epsilon, cells, monkeypatch):
     ours = gf.estimator("svm", C=C, gamma=gamma, epsilon=epsilon).fit(X, y)
     theirs = svm.SVR(C=C, gamma=gamma, epsilon=epsilon, tol=1e-6).fit(X, y)
     assert ours.predict(X + 0.1) == approx(theirs.predict(X + 0.1), abs=5e-3)
+
+
+def test_a_nearly_flat_kernel_keeps_its_digits():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X @ [1.0, -2.0, 0.5]
+    assert gf.estimator("svm", C=1e12, gamma=1e-9, epsilon=0.001).fit(X, y).predict(X) == approx(y, abs=0.02)
 
 
 @pytest.mark.parametrize("compiled", [True, False])

@@ -1,6 +1,7 @@
 import datetime
 import io
 import zipfile
+from contextlib import nullcontext
 
 import numpy as np
 import openpyxl
@@ -316,8 +317,26 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
 def test_a_table_on_its_side_is_refused_by_name(mixes, tmp_path, count, saved):
     units = {"cement": "cement (kg/m3)", "water": "water (kg/m3)"} if count < 6 else {}
     mixes.rename(columns=units).iloc[:: 90 // count].T.add_prefix("S").to_csv(tmp_path / "t.csv", **saved)
-    with pytest.raises(gf.InputError, match="tests seem to run across"):
-        gf.read(tmp_path / "t.csv")
+    for target in (None, "UCS"):
+        with pytest.raises(gf.InputError, match="tests seem to run across"):
+            gf.read(tmp_path / "t.csv", target)
+
+
+@pytest.mark.parametrize(
+    ("labels", "headers", "upright"),
+    [
+        (["RQD", "GSI", "RMR", "Dip", "UCS"], [f"T{k}" for k in range(30)], False),
+        (["RQD (%)", "GSI", "RMR", "Dip (deg)", "UCS (MPa)"], ["North", "South", "East", "West"], False),
+        ([f"Core {k} (M)" for k in range(30)], ["3 d", "7 d", "14 d", "28 d"], True),
+        (["Red", "Grey", "Fine", "Coarse", "Old"], [*(f"D{k} (mm)" for k in range(5, 95, 5)), "UCS (MPa)"], True),
+    ],
+)
+def test_names_tell_which_way_a_table_lies(tmp_path, labels, headers, upright):
+    values = np.random.default_rng(0).uniform(40, 60, (len(labels), len(headers)))
+    sizes = np.geomspace(1, 30, len(labels))[:, None] if upright else 1
+    pd.DataFrame(values * sizes, labels, headers).to_csv(tmp_path / "t.csv")
+    with nullcontext() if upright else pytest.raises(gf.InputError, match="run across"):
+        assert len(gf.read(tmp_path / "t.csv")) == len(labels)
 
 
 def test_a_scaled_matlab_matrix_on_its_side_is_refused_but_a_wide_table_is_read(tmp_path):
@@ -327,5 +346,6 @@ def test_a_scaled_matlab_matrix_on_its_side_is_refused_but_a_wide_table_is_read(
     savemat(tmp_path / "t.mat", {"P": values})
     with pytest.raises(gf.InputError, match="save X'"):
         gf.read(tmp_path / "t.mat")
+    assert gf.read(tmp_path / "t.mat", "column_60").X.shape == (7, 59)
     pd.DataFrame(values * np.geomspace(1, 100, 60)).add_prefix("x").to_csv(tmp_path / "t.csv", index=False)
     assert gf.read(tmp_path / "t.csv").X.shape == (7, 59)

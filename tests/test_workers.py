@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -23,6 +24,25 @@ def no_idle_workers():
     processes.stop(processes.idle)
     yield
     processes.stop(processes.idle)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+def test_ctrl_c_while_a_worker_starts_prints_one_line(tmp_path):
+    command = [sys.executable, "-m", "groundfit", "fit", BUNDLED / "concrete.csv", "--jobs", "2"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while len(psutil.Process(process.pid).children()) < 3:  # two resource trackers come first
+            assert process.poll() is None
+            time.sleep(0.01)
+        time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.stderr.read().strip() == "Interrupted."
 
 
 def meet(folder, act=os.getpid):
@@ -68,6 +88,11 @@ def test_a_small_job_starts_no_worker(monkeypatch):
 def test_a_worker_serves_the_next_job_too(tmp_path):
     first, second = (set(run_tasks(meet(tmp_path / name), Running(2))) for name in "ab")
     assert first == second and len(first) == 2
+
+
+def test_a_child_process_keeps_no_worker_to_wait_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("multiprocessing.parent_process", lambda: "a parent")
+    assert len(set(run_tasks(meet(tmp_path / "a"), Running(2)))) == 2 and not processes.idle
 
 
 def test_the_task_of_a_killed_worker_is_run_here(tmp_path):

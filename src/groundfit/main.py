@@ -54,6 +54,8 @@ def main() -> None:
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             console.tell("Interrupted.")
+            processes.stop(processes.idle)
+            atexit._run_exitfuncs()  # frees the workers' locks
             os._exit(INTERRUPTED)  # a thread may be inside a kernel, and a normal exit would wait for it
         raise
     finally:

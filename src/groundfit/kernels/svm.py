@@ -12,14 +12,18 @@ from groundfit.sample import Array
 F = np.float32
 TOLERANCE = 1e-3
 _BARRED = 1e100
-# A positive float orders as its bits do. With a row's number in the lowest ones, a vector maximum also finds the row.
-_ROW = 2**15 - 1
-MOST_ROWS = 20_000  # under that mask
+# Floats order as their bits do, once a negative one's are flipped. With a row's number in the lowest bits, a vector
+# maximum also finds the row.
+_ROW, _MAGNITUDE = 2**15 - 1, 2**63 - 1
+MOST_ROWS = 20_000  # under _ROW
 
 
 @vector_kernel
 def _similarities(columns: Array, row: int, out: Array) -> None:
-    """exp(-distance ** 2) from one row to all, in single precision and free of branches."""
+    """exp(-distance ** 2) - 1 from one row to all, in single precision and free of branches.
+
+    The weights sum to zero, so the 1 changes nothing, and without it near rows keep their digits.
+    """
     for r in range(len(out)):
         out[r] = 0
     for c in range(len(columns)):
@@ -31,7 +35,7 @@ def _similarities(columns: Array, row: int, out: Array) -> None:
         u = z * (F(1) + z * (F(1 / 2) + z * (F(1 / 6) + z * (F(1 / 24) + z * (F(1 / 120) + z * F(1 / 720))))))
         for _ in range(6):
             u *= u + F(2)
-        out[r] = u + F(1)
+        out[r] = u
 
 
 @vector_kernel
@@ -61,9 +65,10 @@ def solve(
         if count:
             for r in range(rows):
                 residuals[r] -= step * (np.float64(cache[a, r]) - cache[b, r])
-        leader, shift = np.int64(0), 1e4 - top
+        leader = np.int64(-_MAGNITUDE)
         for r in range(rows):
-            leader = max(leader, np.float64(residuals[r] + raising[r] + shift).view(np.int64) & ~_ROW | r)
+            bits = np.float64(residuals[r] + raising[r]).view(np.int64)
+            leader = max(leader, (bits ^ (bits >> 63 & _MAGNITUDE)) & ~_ROW | r)
         i = j = int(leader & _ROW)
         top = residuals[i] + raising[i]
         for second in range(2):
@@ -71,7 +76,7 @@ def solve(
                 leader = widest = np.int64(0)
                 for r in range(rows):
                     gap = max(top - residuals[r] - lowering[r], 0.0)
-                    gain = F(gap * gap) / (F(1 + 1e-6) - cache[a, r])
+                    gain = F(gap * gap) / (F(1e-12) - cache[a, r])
                     leader = max(leader, np.int64(F(gain).view(np.int32)) << 16 | r)
                     widest = max(widest, np.float64(gap).view(np.int64))
                 j, bottom = int(leader & _ROW), top - np.int64(widest).view(np.float64)
@@ -87,7 +92,7 @@ def solve(
         # A step stops at a bound, or at zero, where the penalty has its corner.
         ceiling, floor = high[i] if weights[i] >= 0 else 0.0, low[j] if weights[j] <= 0 else 0.0
         above, below = ceiling - weights[i], weights[j] - floor
-        step = min((top - residuals[j] - lowering[j]) / max(2 - 2.0 * cache[a, j], 1e-12), above, below)
+        step = min((top - residuals[j] - lowering[j]) / max(-2.0 * cache[a, j], 1e-12), above, below)
         weights[i] = ceiling if step == above else weights[i] + step
         weights[j] = floor if step == below else weights[j] - step
         raising[i], lowering[i] = _tolls(weights[i], low[i], high[i], epsilon)

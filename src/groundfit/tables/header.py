@@ -55,6 +55,15 @@ def _recurs(sheet: Sheet, i: int) -> bool:
     return any(own[j] and own[j] == row[j] for row in later for j in range(sheet.width) if j not in sheet.numeric)
 
 
+def _lists_ages(sheet: Sheet, i: int) -> bool:
+    """Whether a row reads '7 d, 28 d' above plain numbers."""
+
+    def ages(row: int) -> int:
+        return sum(units.dimension(read_cell(sheet.rows[row][j]).unit) == "time" for j in sheet.numeric)
+
+    return ages(i) > 1 and not any(ages(k) for k in sheet.filled[:HEAD] if k > i)
+
+
 def find_header(sheet: Sheet) -> tuple[list[int], int]:
     """The rows that hold the header, and the first row after it."""
     top, half = sheet.filled[:HEAD], len(sheet.numeric) / 2
@@ -71,6 +80,8 @@ def find_header(sheet: Sheet) -> tuple[list[int], int]:
         first = next((i for i in top if sheet.numbers(i) > sheet.words(i) and sheet.distinct(i) > 1), last_number)
         worded = [i for i in top if i <= first and sheet.words(i) and sheet.distinct(i) > max(half, sheet.width > 1)]
         if not (worded := [i for i in worded if not _recurs(sheet, i)]):
+            if _lists_ages(sheet, first):
+                return [first], first + 1
             return [], next((i for i in top if sheet.numbers(i) > half), first)
         wordiest = worded[-1] if worded[-1] < first or len(worded) == 1 else worded[-2]
     block = [wordiest]

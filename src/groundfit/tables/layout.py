@@ -10,12 +10,11 @@ import numpy as np
 
 from groundfit.errors import InputError, listing
 from groundfit.findings import Finding, name_rows
-from groundfit.schema import parse_header
 from groundfit.tables.body import sift
-from groundfit.tables.cells import Kind, read_cell, tidy
+from groundfit.tables.cells import Kind, read_cell
 from groundfit.tables.grid import Grid
 from groundfit.tables.header import find_header, join_header
-from groundfit.tables.sheet import HEAD, Sheet, blank
+from groundfit.tables.sheet import Sheet, blank
 
 
 @dataclass
@@ -47,22 +46,6 @@ def _check_one_table(headers: list[str]) -> None:
         )
 
 
-def _lies_on_its_side(sheet: Sheet) -> bool:
-    """Whether each column is a test. Then each row keeps to one size of number, as a column should."""
-    across = len(sheet.numeric)
-    rows = [i for i in sheet.filled[:HEAD] if sheet.numbers(i) > across / 2]
-    if len(sheet.filled) > HEAD or len(rows) < 2 or across < 4:
-        return False
-    if len(rows) < 25 and across > 5 * len(rows) and not any(sheet.words(i) for i in sheet.filled):
-        return True  # a bare matrix, as MATLAB's networks take it, perhaps already scaled
-    labels = [" ".join(tidy(cell) for cell in sheet.rows[i][: sheet.numeric[0]]) for i in rows]
-    with_units = sum(bool(parse_header(label)[1]) for label in set(labels)) >= max(2, len(rows) / 3)
-    if not with_units and not len(rows) < min(across, 25):
-        return False
-    sizes = np.ma.log(np.ma.masked_invalid(np.abs(sheet.values(rows, sheet.numeric))))
-    return bool(sizes.var(axis=1).mean() < sizes.var(axis=0).mean() / 2)
-
-
 def _fill_down(layout: Layout) -> None:
     """Leading columns filled only on each block's first row mean 'as above': merged cells are saved so as text."""
     patterns: list[tuple[int, np.ndarray]] = []
@@ -86,13 +69,7 @@ def _fill_down(layout: Layout) -> None:
         layout.findings.append(Finding("filled_down", message))
 
 
-def find_layout(grid: Grid, tests: bool) -> Layout:
-    sheet = Sheet(grid)
-    if tests and _lies_on_its_side(sheet):
-        raise InputError(
-            "its tests seem to run across, one to a column. Give each test a row: in Excel, copy the table and use "
-            "Paste Special with Transpose; in MATLAB, save X'."
-        )
+def find_layout(sheet: Sheet, grid: Grid, tests: bool) -> Layout:
     block, start = find_header(sheet)
     _check_one_table(headers := join_header(sheet, block))
     body, findings = sift(sheet, block, start, tests)

@@ -12,9 +12,11 @@ from groundfit.sample import Array
 from groundfit.schema import Column, Schema, locate
 from groundfit.tables import roles
 from groundfit.tables.audit import audit, rank_correlation
+from groundfit.tables.cells import holds_numbers
 from groundfit.tables.columns import find_target, present_classes, read_inputs, read_target
 from groundfit.tables.dataset import Dataset
 from groundfit.tables.groups import merge_groups, same_case
+from groundfit.tables.orientation import ON_ITS_SIDE
 from groundfit.tables.table import Table, open_table
 
 Names = str | Iterable[str] | None
@@ -45,6 +47,8 @@ def read(
         raise unknown("task", task, ["regression", "classification"])
     table = open_table(source, sheet, encoding, decimal, tests=True)
     with naming(table.name):
+        if table.sideways and not _names_numbers(table, target):
+            raise InputError(ON_ITS_SIDE)
         if len(table.columns) < 2 or not len(table.rows):
             raise InputError("a table needs a row for each test, and at least two columns: an input and a result.")
         findings = list(table.findings)
@@ -80,6 +84,13 @@ def read(
         groups, question = _group(table, schema, X, describing, sites, used, findings)
         findings += audit(schema, X, y, table.rows[used])
         return Dataset(table.name, schema, X, y, groups, table.rows[used], tuple(findings), question)
+
+
+def _names_numbers(table: Table, name: str | None) -> bool:
+    try:
+        return name is not None and holds_numbers(table.cells[locate(table.columns, name)])
+    except InputError:
+        return False
 
 
 def _positions(table: Table, names: Names) -> list[int]:

@@ -17,6 +17,8 @@ from groundfit.schema import Column, Label, fold_label, name_columns
 from groundfit.tables.cells import EITHER, Kind, mark_in_use, read_cell, read_numbers, tidy
 from groundfit.tables.grid import check_size, load_grid
 from groundfit.tables.layout import find_layout
+from groundfit.tables.orientation import ON_ITS_SIDE, lies_on_its_side
+from groundfit.tables.sheet import Sheet
 
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?)?")  # not 007, nor a long serial: those are names
@@ -33,6 +35,7 @@ class Table:
     decimal: str | None = None
     usual_mark: str | None = None  # where no cell shows it; those who write semicolons use either
     sheets: list[str] = field(default_factory=list)
+    sideways: bool = False  # its tests seem to run across
 
     @cached_property
     def _common_mark(self) -> str | None:
@@ -145,9 +148,17 @@ def open_table(
     if isinstance(source, str | os.PathLike):
         with naming(str(source)):
             grid = load_grid(source, sheet, encoding)
-            layout = find_layout(grid, tests)
+            squared = Sheet(grid)
+            sideways = tests and lies_on_its_side(squared)
+            try:
+                layout = find_layout(squared, grid, tests)
+            except InputError:
+                if sideways:
+                    raise InputError(ON_ITS_SIDE) from None
+                raise
         findings = grid.findings + layout.findings
         table = Table(str(source), name_columns(layout.headers), layout.columns, np.array(layout.rows), findings)
+        table.sideways = sideways
         table.sheets, table.usual_mark = grid.sheets, EITHER if grid.delimiter == ";" else None
     else:
         import pandas as pd

@@ -1,5 +1,6 @@
 """Tasks on this machine: in this process and, once that proves worthwhile, in workers too."""
 
+import multiprocessing
 import queue
 import threading
 from collections import deque
@@ -23,7 +24,7 @@ def _receive(task: Task) -> None:
 
 
 def _run_in(worker: processes.Worker, task: Task) -> Any:
-    return worker.submit(run_on_one_thread, task).result()
+    return processes.submit(worker, run_on_one_thread, task).result()
 
 
 class Crew:
@@ -67,7 +68,7 @@ class Crew:
             except IndexError:
                 self.starting.append(worker := processes.new_worker())
             try:
-                ready = worker.submit(_receive, self.tasks[0])
+                ready = processes.submit(worker, _receive, self.tasks[0])
             except (RuntimeError, OSError, AssertionError):  # it has died, or this process may start no other
                 self._give_up(worker)
                 return
@@ -94,7 +95,7 @@ class Crew:
         with self.lock:
             self.over.set()
             processes.stop(self.starting)
-            if complete:
+            if complete and not multiprocessing.parent_process():  # a child waits even for idle ones
                 processes.idle.extend(self.serving)
             else:
                 processes.stop(self.serving)

@@ -7,7 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -53,6 +54,20 @@ def new_worker() -> Worker:
     )
 
 
+def submit(worker: Worker, function: Callable[..., Any], *arguments: Any) -> Future:
+    """This may start the process, which inherits a mask that keeps Ctrl-C from it until it is set up."""
+    if sys.platform == "win32":
+        return worker.submit(function, *arguments)
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return worker.submit(function, *arguments)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def stop(workers: list[Worker]) -> None:
     while workers:
         workers.pop().shutdown(wait=True, kill_workers=True)
@@ -68,4 +83,4 @@ def head_start(modules: Sequence[str], new: int = 0) -> None:
     idle.extend(new_worker() for _ in range(new))
     for worker in idle[:]:
         with suppress(RuntimeError):  # it has died, which the job will find out
-            worker.submit(_import, modules)
+            submit(worker, _import, modules)
