@@ -21,43 +21,43 @@ from benchmarks.product import measure, prepare
 from groundfit.files import BUNDLED
 
 
-def commands(folder):
-    def wall(line, times=5):
-        return float(np.median([measure(["-m", "groundfit", *line.split()], folder, 600)[0] for _ in range(times)]))
+def wall(line, folder, times=5):
+    return float(np.median([measure(["-m", "groundfit", *line.split()], folder, 600)[0] for _ in range(times)]))
 
+
+def commands(folder):
     shutil.copy(BUNDLED / "pipeline_risk.csv", folder)
-    whales, models = "fit pipeline_risk.csv --model woa-rf", "compare t.csv --no-report --jobs"
-    wall("fit t.csv --out m", 1)
-    rows = {
-        "--help": wall("--help"),
-        "predict, one row": wall("predict m/model.groundfit one.csv"),
-        whales: wall(whales, 3),
-    }
+    whales, small = "fit pipeline_risk.csv --model woa-rf", "fit pipeline_risk.csv --model rf --no-report --jobs"
+    wall("fit t.csv --out m", folder, 1)
+    lines = ["--help", "predict m/model.groundfit one.csv", whales, f"{small} 1", f"{small} 2"]
+    rows = {line: wall(line, folder) for line in lines}
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "empty")
-    rows["compiling adds"] = wall(whales, 1) - rows[whales]
+    rows["compiling adds"] = wall(whales, folder, 1) - rows[whales]
     del os.environ["NUMBA_CACHE_DIR"]
-    rows["the report adds, 400 rows"] = wall("fit t.csv --model rf", 3) - wall("fit t.csv --model rf --no-report", 3)
-    rows |= {f"the default comparison, {jobs} core": wall(f"{models} {jobs}", 3) for jobs in (1, 2)}
-    rows |= {
-        f"a small job, {jobs} core": wall(f"fit pipeline_risk.csv --model rf --no-report --jobs {jobs}")
-        for jobs in (1, 2)
-    }
+    reported, bare = (wall(f"fit t.csv --model rf {option}", folder, 3) for option in ("", "--no-report"))
+    rows["the report adds, 400 rows"] = reported - bare
     show({"work": work, "seconds": value} for work, value in rows.items())
+    alone = measure(["-m", "groundfit", *whales.split(), "--jobs", "1"], folder, 60)[1]
     print(
         f"report {(folder / 'm' / 'report.html').stat().st_size / 1e6:.1f} MB; woa-rf peak "
-        f"{measure(['-m', 'groundfit', *whales.split()], folder, 60)[1]} MB\n"
+        f"{measure(['-m', 'groundfit', *whales.split()], folder, 60)[1]} MB, and {alone} MB on one core\n"
     )
 
 
 def cores(folder):
-    """Without start-up, which no second core can share."""
-    table = pd.DataFrame(np.column_stack(simulated(1500, 9))).add_prefix("x")
-    gf.compare(table.head(30), repeats=1, jobs=1)
-    one, two = (seconds(lambda jobs=jobs: gf.compare(table, jobs=jobs), 0.1, warm=False) for jobs in (1, 2))
-    print(
-        f"the default comparison of 1,500 rows in Python: {one:.1f} s on one core, {two:.1f} s on two "
-        f"({one / two:.2f} times)\n"
-    )
+    """A second core cannot share start-up, so Python's times, which leave it out, stand beside the command's."""
+    rows, models = [], "compare c.csv --no-report --jobs"
+    for count in (400, 1500):
+        table = pd.DataFrame(np.column_stack(simulated(count, 9))).add_prefix("x")
+        table.to_csv(folder / "c.csv", index=False)
+        gf.compare(table.head(30), repeats=1, jobs=1)
+        for way, timed in (
+            ("command", lambda jobs: wall(f"{models} {jobs}", folder, 3)),
+            ("Python", lambda jobs, t=table: seconds(lambda: gf.compare(t, jobs=jobs), 20, warm=False)),
+        ):
+            one, two = timed(1), timed(2)
+            rows.append({"comparison": way, "rows": count, "one_core_s": one, "two_cores_s": two, "ratio": one / two})
+    show(rows)
 
 
 def reading(folder):

@@ -60,7 +60,7 @@ def meet(folder, act=os.getpid):
 
 
 def test_workers_and_threads_change_nothing(pipes, monkeypatch):
-    monkeypatch.setattr(crew, "_PATIENCE_FOR_NEW", 0)
+    monkeypatch.setattr(crew, "_WORTH_NEW", 0)
     state = np.random.get_state()[1].copy()
     with ThreadPoolExecutor(2) as pool:
         one, two = pool.map(lambda jobs: gf.fit(pipes, "woa-rf", 1, jobs), (1, 2))
@@ -81,8 +81,8 @@ def test_tasks_get_one_blas_thread_whoever_limited_it_last():
 def test_a_small_job_starts_no_worker(monkeypatch):
     started = []
     monkeypatch.setattr(processes, "new_worker", partial(started.append, "one"))
-    monkeypatch.setattr(crew, "_PATIENCE_FOR_NEW", 30)  # however busy the machine is
-    assert run_tasks([partial(pow, 2, k) for k in range(4)], Running(4)) == [1, 2, 4, 8] and not started
+    loading = partial(time.sleep, 0.35)
+    assert run_tasks([loading, partial(pow, 2, 3)], Running(4)) == [None, 8] and not started
 
 
 def test_a_worker_serves_the_next_job_too(tmp_path):

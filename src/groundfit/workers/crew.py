@@ -3,6 +3,7 @@
 import multiprocessing
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
@@ -15,8 +16,9 @@ from groundfit.workers.blas import run_on_one_thread
 
 Task = Callable[[], Any]
 Outcomes = queue.Queue[tuple[int, Any, BaseException | None]]  # a task's position, and its result or its error
-# Seconds of work before an idle worker is called, and before one is started, so that small jobs pay for neither.
-_PATIENCE_FOR_IDLE, _PATIENCE_FOR_NEW = 0.03, 0.3
+# The seconds of waiting work that repay calling an idle worker, and starting a new one.
+_WORTH_IDLE, _WORTH_NEW = 0.1, 1.5
+_LOADING = 0.6  # what the first task may spend on libraries, which says nothing about the others
 
 
 def _receive(task: Task) -> None:
@@ -34,12 +36,23 @@ class Crew:
         self.tasks, self.waiting = tasks, deque(range(len(tasks)))
         self.finished: Outcomes = queue.Queue()
         self.over, self.lock = threading.Event(), threading.Lock()
+        loading = 0 if processes.idle else _LOADING
+        self.began, self.pace = time.monotonic() + loading, 0.0  # the latest task's start; the last one's seconds
         self.starting: list[processes.Worker] = []
         self.serving: list[processes.Worker] = []
-        threading.Thread(target=self._work, args=(run_on_one_thread,), daemon=True).start()
+        threading.Thread(target=self._work, args=(self._run_here,), daemon=True).start()
         for place in range(min(cores, len(tasks)) - 1):
-            patience = _PATIENCE_FOR_IDLE if place < len(processes.idle) else _PATIENCE_FOR_NEW
-            threading.Thread(target=self._feed, args=(patience,), daemon=True).start()
+            worth = _WORTH_IDLE if place < len(processes.idle) else _WORTH_NEW
+            threading.Thread(target=self._feed, args=(worth,), daemon=True).start()
+
+    def _run_here(self, task: Task) -> Any:
+        result, now = run_on_one_thread(task), time.monotonic()
+        self.began, self.pace = now, now - self.began
+        return result
+
+    def _backlog(self) -> float:
+        """About how many seconds this process alone would need for the tasks that wait."""
+        return len(self.waiting) * max(self.pace, time.monotonic() - self.began, 0)
 
     def _work(self, run: Callable[[Task], Any]) -> None:
         while not self.over.is_set():
@@ -57,9 +70,10 @@ class Crew:
             except BaseException as error:
                 self.finished.put((index, None, error))
 
-    def _feed(self, patience: float) -> None:
-        if self.over.wait(patience) or not self.waiting:
-            return
+    def _feed(self, worth: float) -> None:
+        while self._backlog() < worth:
+            if self.over.wait(0.02) or not self.waiting:
+                return
         with self.lock:
             if self.over.is_set():
                 return

@@ -23,9 +23,11 @@ if hasattr(os, "register_at_fork"):
 
 
 def count_cores(jobs: int | None) -> int:
+    if jobs not in (None, -1):
+        return require_whole("jobs", jobs, 1, 256)
     from joblib import cpu_count
 
-    return cpu_count() if jobs in (None, -1) else require_whole("jobs", jobs, 1, 256)
+    return cpu_count()
 
 
 def _leave_with(parent: int) -> None:
