@@ -151,7 +151,7 @@ def time_feature(command, work, folder, options):
 
 
 def brief(seconds):
-    return f"{seconds:.0f}" if seconds >= 10 else f"{seconds:#.2g}"
+    return f"{seconds:.0f}" if seconds >= 9.95 else f"{seconds:#.2g}"
 
 
 def main():

@@ -112,3 +112,16 @@ def test_each_trainer_learns_classes(trainer):
 def test_validation_rows_stop_training_early():
     X, y = np.random.default_rng(0).random((60, 3)), np.random.default_rng(1).random(60)
     assert gf.estimator("bp", random_state=0, hidden=(9,), trainer="lm", validation_fraction=0.3).fit(X, y).n_iter_ < 20
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+@pytest.mark.parametrize("trainer", ["lm", "bayes"])
+def test_solving_by_errors_takes_the_same_steps_as_by_weights(task, trainer, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(20, 60))
+    y = X[:, 0] + X[:, 1] ** 2 if task == "regression" else np.arange(20) % 3
+    weights = []
+    for many in (250, 10**6):
+        monkeypatch.setattr("groundfit.estimators.training._MANY_WEIGHTS", many)
+        fitted = gf.estimator("bp", task, 0, hidden=(5,), trainer=trainer, epochs=4).fit(X, y)
+        weights.append(find_part(fitted.predictor_, Network).weights)
+    assert weights[0] == approx(weights[1], abs=1e-6) and not np.array_equal(*weights)

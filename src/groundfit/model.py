@@ -58,7 +58,7 @@ class Model:
 
     def estimate(self, X: Array) -> Array:
         """(rows, 1) estimates or calibrated probabilities, for rows already in the schema's order and codes."""
-        raw = in_blocks(self.predictor.predict, X, 2)
+        raw = in_blocks(self.predictor.predict, X, X.shape[1] // 4)
         return self.calibration.probabilities(raw) if isinstance(self.calibration, Odds) else raw
 
     def level(self, asked: float | None) -> float:

@@ -1,6 +1,6 @@
 """The `bp` family: tanh networks, their starting weights and the choice of their size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -51,17 +51,26 @@ class NetworkSquares:
             total += np.vdot(misses, misses)
         return float(total)
 
-    def normal(self, weights: Array) -> tuple[Array, Array]:
-        curvature, slope = np.zeros((len(weights), len(weights)), order="F"), np.zeros(len(weights))
+    def _blocks(self, weights: Array) -> Iterator[tuple[Array, Array]]:
+        """Part of J', in an array that the next part overwrites, and its errors."""
         for signals, misses in zip(self.signals, self.misses):
             deltas, jacobian = self.work[signals.shape[1]]
             for k in range(self.outputs):
                 deltas[-self.outputs :] = 0
                 deltas[k - self.outputs] = 1
                 backward(weights, self.sizes, signals, deltas, jacobian)
-                curvature = dsyrk(1.0, jacobian.T, 1.0, curvature, trans=1, overwrite_c=True)
-                slope += jacobian @ misses[k]
+                yield jacobian, misses[k]
+
+    def normal(self, weights: Array) -> tuple[Array, Array]:
+        curvature, slope = np.zeros((len(weights), len(weights)), order="F"), np.zeros(len(weights))
+        for jacobian, misses in self._blocks(weights):
+            curvature = dsyrk(1.0, jacobian.T, 1.0, curvature, trans=1, overwrite_c=True)
+            slope += jacobian @ misses
         return curvature, slope
+
+    def jacobian(self, weights: Array) -> tuple[Array, Array]:
+        parts, misses = zip(*((part.copy(), misses) for part, misses in self._blocks(weights)))
+        return np.hstack(parts).T, np.concatenate(misses)
 
     def gradient(self, weights: Array) -> Array:
         slopes = np.empty((len(self.signals), len(weights), 1))

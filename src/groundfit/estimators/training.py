@@ -8,9 +8,11 @@ from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 
 from groundfit.sample import Array
 
+_MANY_WEIGHTS = 250
+
 
 class Squares(Protocol):
-    """`normal` and `gradient` are taken at the weights that `error` was last given."""
+    """`normal`, `jacobian` and `gradient` are taken at the weights that `error` was last given."""
 
     count: int
 
@@ -19,6 +21,9 @@ class Squares(Protocol):
 
     def normal(self, weights: Array) -> tuple[Array, Array]:
         """J'J (its upper triangle) and J'e."""
+
+    def jacobian(self, weights: Array) -> tuple[Array, Array]:
+        """J, with a row for each error, and e."""
 
     def gradient(self, weights: Array) -> Array:
         """J'e"""
@@ -39,6 +44,44 @@ def _shifted(matrix: Array, scale: float, shift: float) -> Array:
     return result
 
 
+def _inverse_trace(matrix: Array) -> float | None:
+    root, singular = dpotrf(matrix, overwrite_a=True)
+    if singular:
+        return None
+    inverse = dtrtri(root, overwrite_c=True)[0].ravel("K")
+    return float(inverse @ inverse)
+
+
+class _ByWeights:
+    """The linearised problem as one equation for each weight. Its methods return None where that is singular."""
+
+    def __init__(self, problem: Squares, w: Array) -> None:
+        self.w, (self.curvature, self.slope) = w, problem.normal(w)
+
+    def step(self, alpha: float, beta: float, mu: float) -> Array | None:
+        descent = beta * self.slope + alpha * self.w
+        _, step, singular = dposv(_shifted(self.curvature, beta, alpha + mu), descent, overwrite_a=True)
+        return None if singular else step
+
+    def effective_weights(self, alpha: float, beta: float) -> float | None:
+        trace = _inverse_trace(_shifted(self.curvature, beta, alpha))
+        return None if trace is None else len(self.curvature) - alpha * trace
+
+
+class _ByErrors(_ByWeights):
+    """The same as one equation for each error, in JJ', which is far smaller where inputs are many and rows are few."""
+
+    def __init__(self, problem: Squares, w: Array) -> None:
+        self.w, (self.jacobian, self.errors) = w, problem.jacobian(w)
+        self.curvature, self.slope = self.jacobian @ self.jacobian.T, self.errors @ self.jacobian
+
+    def step(self, alpha: float, beta: float, mu: float) -> Array | None:
+        decay = alpha / (alpha + mu) * self.w
+        left = beta * (self.errors - self.jacobian @ decay)
+        _, pulls, singular = dposv(_shifted(self.curvature, beta, alpha + mu), left, overwrite_a=True)
+        return None if singular else decay + pulls @ self.jacobian
+
+
 def levenberg_marquardt(problem: Squares, w: Array, bayes: bool = False) -> Iterator[Epoch]:
     """The start, then each accepted step of minimising `beta e.e + alpha w.w`. Without `bayes`, alpha is 0."""
     n, error = problem.count, problem.error(w)
@@ -48,27 +91,26 @@ def levenberg_marquardt(problem: Squares, w: Array, bayes: bool = False) -> Iter
         alpha = gamma / (2 * float(w @ w) or 1)
         beta = (n - gamma) / (2 * error) if n > gamma and error else 1
     yield Epoch(w, error / n, mu, alpha, beta, gamma)
-    curvature, slope = problem.normal(w)
+    linearise = _ByErrors if len(w) > max(_MANY_WEIGHTS, 1.5 * n) else _ByWeights
+    linear = linearise(problem, w)
     while True:
-        descent = beta * slope + alpha * w if bayes else slope
+        descent = beta * linear.slope + alpha * w
         if 4 * (descent @ descent) < (1e-7 * n) ** 2:
             return
         objective = beta * error + (alpha * (w @ w) if bayes else 0)
         while True:
-            _, step, singular = dposv(_shifted(curvature, beta, alpha + mu), descent, overwrite_a=True)
-            trial = w - step
-            error = np.inf if singular else problem.error(trial)
+            step = linear.step(alpha, beta, mu)
+            trial = w if step is None else w - step
+            error = np.inf if step is None else problem.error(trial)
             if beta * error + (alpha * (trial @ trial) if bayes else 0) < objective:
                 break
             if (mu := 10 * mu) > 1e10:
                 return
         w, mu = trial, max(0.1 * mu, 1e-20)
-        curvature, slope = problem.normal(w)
+        linear = linearise(problem, w)
         if bayes:
-            root, singular = dpotrf(_shifted(curvature, beta, alpha), overwrite_a=True)
-            if not singular:
-                inverse = dtrtri(root, overwrite_c=True)[0].ravel("K")
-                gamma = min(max(len(w) - alpha * float(inverse @ inverse), 1e-12), n - 1e-6)
+            if (effective := linear.effective_weights(alpha, beta)) is not None:
+                gamma = min(max(effective, 1e-12), n - 1e-6)
             size = float(w @ w)
             alpha, beta = gamma / (2 * size) if size > 1e-200 else 1, (n - gamma) / (2 * error) if error > 1e-200 else 1
         yield Epoch(w, error / n, mu, alpha, beta, gamma)

@@ -25,4 +25,9 @@ class Ramps:
     high: Array
 
     def predict(self, X: Array) -> Array:
-        return np.minimum(np.maximum((X.take(self.source, axis=1) - self.low) * (2 / (self.high - self.low)), 0), 2) - 1
+        ramps = X.take(self.source, axis=1)
+        ramps -= self.low
+        ramps *= 2 / (self.high - self.low)
+        np.clip(ramps, 0, 2, out=ramps)
+        ramps -= 1
+        return ramps

@@ -18,7 +18,9 @@ def nearest(points: Array, queries: Array, count: int) -> tuple[Array, Array]:
 
     def closest(block: Array) -> Array:
         squares = squared_distances(block, points)
-        return squares.argmin(axis=1)[:, None] if count == 1 else squares.argpartition(count - 1, axis=1)[:, :count]
+        if count == 1:
+            return squares.argmin(axis=1)[:, None]
+        return squares.argpartition(count - 1, axis=1)[:, :count].copy()  # a view would keep the whole block alive
 
     found = in_blocks(closest, queries, len(points))
     # Measured again directly: the fast form above loses digits, and a replicate must be at exactly 0.

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from groundfit.predictors.base import Predictor, softmax
+from groundfit.predictors.base import Predictor, in_blocks, softmax
 from groundfit.sample import Array
 
 
@@ -86,7 +86,8 @@ class Chain:
     then: Predictor
 
     def predict(self, X: Array) -> Array:
-        return self.then.predict(self.first.predict(X))
+        # What passes between the two may be many times as wide as X.
+        return in_blocks(lambda rows: self.then.predict(self.first.predict(rows)), X, 4 * X.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
