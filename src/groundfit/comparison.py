@@ -1,10 +1,9 @@
 """`compare`: several models on the same folds, and which differences between them are real."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
-
-import numpy as np
 
 from groundfit import metrics
 from groundfit.errors import InputError, listing, naming, require_whole
@@ -23,6 +22,7 @@ from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_
 from groundfit.validation.journal import Journal
 from groundfit.workers.tasks import Progress, Running
 
+Scored = Callable[[OutOfFold], tuple[metrics.Scores, metrics.Scores]]  # scores, and their standard errors
 USUAL_MODELS = ("auto", "gp", "boosting", "extra-trees", "rf", "bp", "svm", "knn", "linear", "baseline")
 _SHOWN = ("mae", "mape", "r2", "r", "accuracy", "kappa", "mcc", "f1", "auc")
 _VERDICTS = {1: "better", 0: "within noise", -1: "worse"}
@@ -72,8 +72,8 @@ def _main_score(sample: Sample) -> str:
     return "brier" if sample.classes else "rmse"
 
 
-def _standing(sample: Sample, rank: int, name: str, held: OutOfFold, best: OutOfFold) -> dict[str, Any]:
-    (scores, errors), main = metrics.score_with_errors(sample, held.predictions), _main_score(sample)
+def _standing(sample: Sample, rank: int, name: str, held: OutOfFold, best: OutOfFold, scored: Scored) -> dict[str, Any]:
+    (scores, errors), main = scored(held), _main_score(sample)
     return {
         "rank": rank,
         "model": name,
@@ -86,23 +86,20 @@ def _standing(sample: Sample, rank: int, name: str, held: OutOfFold, best: OutOf
 
 
 def _against_controls(
-    sample: Sample, name: str, held: OutOfFold, controls: list[OutOfFold | Exception]
+    sample: Sample, name: str, held: OutOfFold, controls: list[OutOfFold | Exception], scored: Scored
 ) -> dict[str, Any]:
-    def error(one: OutOfFold) -> float:
-        return float(np.mean([metrics.score(sample, repeat)[_main_score(sample)] for repeat in one.predictions]))
-
-    row: dict[str, Any] = {"model": name, _main_score(sample): error(held)}
+    main = _main_score(sample)
+    row: dict[str, Any] = {"model": name, main: scored(held)[0][main]}
     for role, control in zip(("untuned", "random"), controls):
         if isinstance(control, OutOfFold):
-            row |= {role: error(control), f"against_{role}": _VERDICTS[lead(sample, held, control)]}
+            row |= {role: scored(control)[0][main], f"against_{role}": _VERDICTS[lead(sample, held, control)]}
         else:
             row |= {role: None, f"against_{role}": "unknown"}
     return row
 
 
-def _winner_in_words(data: Dataset, rows: list[dict[str, Any]], best: OutOfFold, floor: OutOfFold) -> list[str]:
-    winner, baseline = (metrics.score_with_errors(data.sample, held.predictions) for held in (best, floor))
-    first, error = f"{rows[0]['model']} has the lowest error.", error_in_words(data, *winner, baseline[0])
+def _winner_in_words(rows: list[dict[str, Any]], error: str) -> list[str]:
+    first = f"{rows[0]['model']} has the lowest error."
     if len(rows) == 1:
         return [first, error]
     ties = listing(row["model"] for row in rows if row["against_best"] == _VERDICTS[0])
@@ -153,16 +150,17 @@ def compare(
         raise InputError("Every model failed. " + " ".join(f"{name}: {why}" for name, why in failed.items()))
     done = dict(sorted(done.items(), key=lambda item: item[1].losses(sample).mean()))
     best, floor = next(iter(done.values())), succeeded(outcomes[repr(baseline)])
-    rows = [_standing(sample, rank, name, held, best) for rank, (name, held) in enumerate(done.items(), 1)]
+    scored: Scored = cache(lambda held: metrics.score_with_errors(sample, held.predictions))
+    rows = [_standing(sample, rank, name, held, best, scored) for rank, (name, held) in enumerate(done.items(), 1)]
     table = pd.DataFrame(rows + [{"model": n, "against_best": "failed", "error": why} for n, why in failed.items()])
     searches = [
-        _against_controls(sample, name, held, [outcomes[repr(control)] for control in controls[name]])
+        _against_controls(sample, name, held, [outcomes[repr(control)] for control in controls[name]], scored)
         for name, held in done.items()
         if name in controls
     ]
     skilled = any(lead(sample, held, floor, 2) > 0 for held in done.values())
     lines = [] if skilled else [no_skill(data, "the best model")]
-    lines += _winner_in_words(data, rows, best, floor)
+    lines += _winner_in_words(rows, error_in_words(data, *scored(best), scored(floor)[0]))
     lines += [
         f"{row['model']} against untuned {recipes[row['model']].family_name}: {row['against_untuned']}. "
         f"Against a random search with the same budget: {row['against_random']}."

@@ -1,7 +1,6 @@
 """The `groundfit` program: the commands, the web app above them, and what each ending looks like."""
 
 import atexit
-import gc
 import io
 import logging
 import os
@@ -33,8 +32,7 @@ def app(
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # importing makes many objects and no garbage
-    atexit.register(gc.freeze)  # nor is there any point in collecting on the way out
+    processes.collect_seldom()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the workers' cores
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would otherwise fail on a Chinese header

@@ -106,13 +106,17 @@ class Equalities:
 
     def solve(self, free: Values, count: int) -> Values:
         """The solved variables for each of `count` candidates, by Newton's method, rounded to their steps."""
-        shares = {key: free[start.key] for key, start in self.starts.items()}
-        found = {v.key: v.low + (v.high - v.low) * shares.get(v.key, np.full(count, 0.5)) for v in self.solved}
+        if not self.solved:
+            return {}
         if self.curved and len(self.limits) == 1:
             found = {self.solved[0].key: self._bracketed(free, count)}
+        else:
+            shares = {key: free[start.key] for key, start in self.starts.items()}
+            found = {v.key: v.low + (v.high - v.low) * shares.get(v.key, np.full(count, 0.5)) for v in self.solved}
         # A curved equality may be undefined at a bound, so among several, a step goes only most of the way there.
-        stride, unit = 0.9 if self.curved and len(self.limits) > 1 else 1, np.eye(len(self.solved))
-        for _ in range((20 if stride == 1 else 60) if self.solved else 0):
+        stride, steps = (0.9, 60) if self.curved and len(self.limits) > 1 else (1, 20)
+        unit = np.eye(len(self.solved))
+        for _ in range(steps):
             miss, slopes = self._slopes(free | found, self.solved)
             normal = (np.einsum("rei,rej->rij", slopes, slopes) + 1e-14 * unit) * (1 + 1e-12 * unit)
             moves = np.linalg.solve(normal, np.einsum("rei,re->ri", slopes, miss)[..., None])[..., 0]

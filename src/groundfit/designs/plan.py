@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from groundfit.designs.forms import Number, Strict, Value, read_form
+from groundfit.designs.variables import multiples_within
 from groundfit.errors import InputError
 from groundfit.sample import Array
 
@@ -26,8 +27,7 @@ class FactorRange(Strict):
         values = self.min + shares * (self.max - self.min)
         if not self.step:
             return np.array([float(f"{value:.6g}") for value in values])
-        lowest = np.ceil(self.min / self.step - 1e-9)
-        highest = np.floor(self.max / self.step + 1e-9)
+        lowest, highest = multiples_within(self.min, self.max, self.step)
         if lowest > highest:
             raise InputError(f"No multiple of the step {self.step:g} lies between {self.min:g} and {self.max:g}.")
         return (np.clip(np.round(values / self.step), lowest, highest) * self.step).round(12)

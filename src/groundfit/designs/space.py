@@ -9,7 +9,7 @@ import numpy as np
 from groundfit.designs.derived import find_derived
 from groundfit.designs.equalities import Equalities
 from groundfit.designs.problem import Problem, Range, probability_name
-from groundfit.designs.variables import Values, Variable, size
+from groundfit.designs.variables import Values, Variable, multiples_within, size
 from groundfit.errors import InputError, listing, require_number, unknown
 from groundfit.expressions import Expression, Language, Limit, Query
 from groundfit.findings import Finding
@@ -167,8 +167,7 @@ class Space:
                 Finding("bounds", f"{key} is kept to its tested range, {least:g} to {most:g}.", key, warning=False)
             )
         if step := span.step or 0.0:
-            low = round(np.ceil(low / step - 1e-9) * step, 12)
-            high = round(np.floor(high / step + 1e-9) * step, 12)
+            low, high = (round(steps * step, 12) for steps in multiples_within(low, high, step))
         if low > high:
             raise InputError(
                 f"variables.{key}: no value{' on its step' * bool(step)} lies in {asked} (tested: {least:g} to "

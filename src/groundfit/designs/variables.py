@@ -14,6 +14,11 @@ def size(values: Values) -> int:
     return len(next(iter(values.values())))
 
 
+def multiples_within(low: float, high: float, step: float) -> tuple[float, float]:
+    """The least and the greatest number of steps between two bounds. If there is none, the least is the larger."""
+    return np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9)
+
+
 @dataclass(frozen=True, eq=False)
 class Variable:
     key: str

@@ -64,8 +64,6 @@ class Crew:
                 self.finished.put((index, run(self.tasks[index]), None))
             except BrokenExecutor:  # the worker was killed, perhaps for its memory, so its task is run here
                 self.waiting.appendleft(index)
-                if self.over.is_set():
-                    return
                 run = run_on_one_thread
             except BaseException as error:
                 self.finished.put((index, None, error))

@@ -41,9 +41,14 @@ def _leave_with(parent: int) -> None:
     os._exit(1)
 
 
-def _set_up(parent: int) -> None:
+def collect_seldom() -> None:
+    """For a process that is ours alone."""
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # nor is there any point in collecting on the way out
+
+
+def _set_up(parent: int) -> None:
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
