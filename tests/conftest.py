@@ -15,6 +15,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, help="Draw this many random cases for each relation in tests/relations.")
+    parser.addoption(
+        "--first-seed", type=int, default=0, help="Start from this seed, to draw cases never tried before."
+    )
+
+
+def pytest_generate_tests(metafunc):
+    """Run a test marked `seeds(n)` once for each of n seeds, or for as many as `--seeds` asks."""
+    if marker := metafunc.definition.get_closest_marker("seeds"):
+        first = metafunc.config.getoption("--first-seed")
+        count = metafunc.config.getoption("--seeds") or marker.args[0]
+        metafunc.parametrize("seed", range(first, first + count))
+
+
 def strength(cement, water, days=28):
     return 4.5 * (cement / water) ** 1.5 * days / (days + 8) * 36 / 28
 
