@@ -5,10 +5,13 @@ import pytest
 
 from groundfit.core import units
 from groundfit.core.errors import InputError
+from groundfit.engineering.assumptions import Assumption
 from groundfit.engineering.cases import read_cases
 from groundfit.engineering.quantities import Quantity, Range
+from groundfit.messages import phrase
 
 SHEETS = Path(__file__).parent / "sheets"
+FAULTS = Path(__file__).parent / "faults"
 COHESION = Quantity("cohesion", "kPa", "c|黏聚力", Range(least=0))
 HEIGHT = Quantity("height", "m", "h", Range(above=0))
 SLOPE = (
@@ -107,3 +110,68 @@ def test_a_question_mark_never_takes_an_optional_default():
 def test_a_row_of_totals_is_no_case():
     cases = read_cases(pd.DataFrame({"Stope": ["A", "B", "Total"], "Height": [3, 4, 7]}), [HEIGHT])
     assert [case.name for case in cases.sound] == ["A", "B"]
+
+
+ONE_WALL = Assumption(
+    phrase("one side wall is exposed"), "under ?cut|both walls|下向", topic="exposure|暴露方式", inside="side ?wall|侧"
+)
+STILL = Assumption(phrase("nothing shakes it"), "seismic", allowed=lambda values: values["height"] > 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "sound", "stopped"),
+    [
+        ("Exposure", ["Side wall", "sidewall", "", "not undercut"], ["Undercut", "Roof", "Side wall, under-cut", "?"]),
+        ("暴露方式", ["单侧暴露"], ["下向进路", "顶板"]),
+        ("Undercut?", ["no", "N", "否", "-", False], ["yes", "是", "partly", True]),
+        ("Undercut", [0], [1]),
+        ("Notes", ["new", "no undercut", "非下向", "Undercut: no", "Thundercutter"], ["Will be UNDERCUT in May"]),
+    ],
+)
+def test_text_that_puts_a_case_outside_the_assumptions_stops_its_row(header, sound, stopped):
+    table = pd.DataFrame({header: pd.Series([*sound, *stopped], dtype=object), "Height": 3})
+    cases = read_cases(table, [HEIGHT], assumptions=[ONE_WALL])
+    assert [case.fault is None for case in cases.rows] == [True] * len(sound) + [False] * len(stopped)
+    assert "assumes that one side wall is exposed" in cases.results({}).not_analysed.iloc[-1]
+    assert not any(case.name for case in cases.rows)
+    column = cases.rows[-1].fault.parameters["key"]
+    assert len(read_cases(table, [HEIGHT], assumptions=[ONE_WALL], ignore=[column]).sound) == len(table)
+
+
+def test_a_rows_own_numbers_may_allow_for_what_its_text_says():
+    cases = read_cases(pd.DataFrame({"Notes": "Seismic", "Height": [3, 4]}), [HEIGHT], assumptions=[STILL])
+    assert [case.fault is None for case in cases.rows] == [False, True]
+
+
+def test_a_measurement_on_an_assumptions_subject_still_stops_the_job():
+    with pytest.raises(InputError, match="cannot allow for 'Undercut span"):
+        read_cases({"Height": 3, "Undercut span (m)": 1}, [HEIGHT], assumptions=[ONE_WALL])
+
+
+def test_a_case_is_named_by_its_stope_and_not_by_its_zone():
+    cases = read_cases(FAULTS / "stopes_zone.xlsx", [HEIGHT], ignore=["length", "unit_weight"])
+    assert [case.name for case in cases.rows] == ["N-101", "N-102", "N-103"]
+    assert cases.inputs().Zone.tolist() == ["North"] * 3
+
+
+@pytest.mark.parametrize(
+    ("columns", "labels"),
+    [
+        ({"Zone": ["N", "S"], "Stope": [101, 102]}, ["101", "102"]),
+        ({"Zone": ["N"], "Stope": ["A"]}, ["A"]),
+        ({"Mine name": ["M", "M"], "Drive": ["D1", "D2"], "Notes": ["a", "b"]}, ["D1", "D2"]),
+        ({"分区": ["北", "北"], "采场": ["一", "二"], "序号": [1, 2]}, ["一", "二"]),
+        ({"No.": [1, 2], "Zone": ["N", "S"]}, ["N", "S"]),
+        ({"Zone": list("NNS"), "Stope": list("ABA")}, ["A / N", "B / N", "A / S"]),
+        ({"Stope": list("AAB")}, ["A (row 1)", "A (row 2)", "B"]),
+    ],
+)
+def test_cases_are_named_by_what_tells_them_apart_in_any_order_of_columns(columns, labels):
+    table = pd.DataFrame(columns).assign(Height=3)
+    for ordered in (table, table.iloc[:, ::-1]):
+        assert [str(case.label) for case in read_cases(ordered, [HEIGHT]).rows] == labels
+
+
+def test_a_total_may_stand_under_the_zone():
+    table = pd.DataFrame({"Zone": ["N", "N", "Total"], "Stope": ["A", "B", None], "Height": [3, 4, 7]})
+    assert [case.name for case in read_cases(table, [HEIGHT]).sound] == ["A", "B"]

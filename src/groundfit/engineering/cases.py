@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +18,8 @@ from groundfit.core.findings import Finding
 from groundfit.core.lookup import locate, look_up
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
+from groundfit.engineering.assumptions import Assumption, breach
+from groundfit.engineering.case_names import identifies, is_total, naming_columns
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.quantities import Quantity, find
 from groundfit.messages import Message, Option, count, listing, phrase, tr
@@ -26,13 +29,6 @@ from groundfit.tables.table import Table, TableSource, open_table
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# Columns that say which case a row is, or where or when, even if they hold numbers.
-_NAMES = re.compile(
-    r"(\w+_)?(id|no|nr|num|number|name|ref|code|label)|case|section|stope|zone|slope|pipeline|line|mine|site|hole"
-    r"|borehole|panel|block|domain|sector|\w*(编号|序号|名称)|剖面|断面|采场|矿山|分区"
-)
-_PLACES = re.compile(r"row|column_1|index|chainage|station|easting|northing|(mine_)?level|year|date|中段|桩号|日期")
-_TOTAL = re.compile(r"((sub|grand) ?)?totals?:?|sum|合计|总计|小计", re.I)
 # Words for conditions that change an answer, even when the cells say only "yes" or "high".
 _CONDITIONS = re.compile(r"water|seismic|quake|surcharge|load|crack|undercut|saturat|地下水|水位|地震|荷载")
 
@@ -44,11 +40,14 @@ class Case:
     values: dict[str, float]  # in each quantity's unit; an optional one that is empty in this row is left out
     fault: Message | None = None  # why it is not analysed
     in_table: bool = True
+    shares_name: bool = False  # with another row
 
     @property
     def label(self) -> str | Message:
         if not self.in_table:
             return phrase("This case")
+        if self.name and self.shares_name:
+            return phrase("{name} (row {row})", name=self.name, row=self.row)
         return self.name or phrase("Row {row}", row=self.row)
 
 
@@ -142,6 +141,7 @@ def read_cases(
     given: Mapping[str, float | None] | None = None,
     columns: Mapping[str, str] | None = None,
     ignore: Collection[str] = (),
+    assumptions: Sequence[Assumption] = (),
 ) -> Cases:
     """A job's cases, in its own units.
 
@@ -152,6 +152,7 @@ def read_cases(
         given: Options, each of which holds for every row. None means not given.
         columns: The user's header for a quantity.
         ignore: Columns that the user has said to leave out.
+        assumptions: Those of the job. A row whose text says that one does not hold is not analysed.
     """
     by_key = {quantity.key: quantity for quantity in wanted}
     for key in given or {}:
@@ -177,13 +178,15 @@ def read_cases(
         found = _find_columns(table, wanted, columns or {}, ignored)
         _check_sources(table, found, supplied, [by_key[key] for key in required])
         others = [j for j in range(len(table.columns)) if j not in {position for position, _ in found.values()}]
-        refuse_unused(table, [j for j in others if j not in ignored], [key for key in by_key if key not in found])
-        cases = named_cases(table, others, ignored, supplied)
+        unused = [j for j in others if j not in ignored]
+        refuse_unused(table, unused, [key for key in by_key if key not in found], assumptions)
+        cases = named_cases(table, others, ignored, supplied, assumptions)
         cases.quantities = [q for q in wanted if q.key in found or q.key in supplied]
         for key, (position, unit) in found.items():
             values = _read_column(table, position, unit, by_key[key], cases.notes)
             for case, value, cell in zip(cases.rows, values.tolist(), table.cells[position]):
                 _take(case, by_key[key], value, tidy(cell), table.columns[position].header, key in optional)
+    stop_outside(cases, table, unused, assumptions)
     cases.require_any()
     return cases
 
@@ -245,13 +248,29 @@ def _looks_physical(table: Table, position: int) -> bool:
     column, cells = table.columns[position], table.cells[position]
     if all(read_cell(cell).kind is Kind.GAP for cell in cells):
         return False
-    if _PLACES.fullmatch(units.split_key(column.key)[0]) or (_NAMES.fullmatch(column.key) and not column.unit):
+    if identifies(column):
         return False
     return bool(column.unit or _CONDITIONS.search(column.key)) or holds_numbers(cells)
 
 
-def refuse_unused(table: Table, positions: Sequence[int], unfilled: Sequence[str]) -> None:
-    unused = [table.columns[j] for j in positions if _looks_physical(table, j)]
+def _describes(table: Table, position: int, assumptions: Sequence[Assumption]) -> bool:
+    return any(assumption.is_subject_of(table.columns[position], table.cells[position]) for assumption in assumptions)
+
+
+def stop_outside(cases: Cases, table: Table, positions: Sequence[int], assumptions: Sequence[Assumption]) -> None:
+    """Stop each case that one of these columns puts outside the assumptions. That reason comes before any other."""
+    worded = [j for j in positions if _describes(table, j, assumptions) or not holds_numbers(table.cells[j])]
+    for row, case in enumerate(cases.rows):
+        breaches = (breach(assumptions, table.columns[j], tidy(table.cells[j][row]), case.values) for j in worded)
+        case.fault = next(filter(None, breaches), case.fault)
+
+
+def refuse_unused(
+    table: Table, positions: Sequence[int], unfilled: Sequence[str], assumptions: Sequence[Assumption]
+) -> None:
+    unused = [
+        table.columns[j] for j in positions if _looks_physical(table, j) and not _describes(table, j, assumptions)
+    ]
     if not unused:
         return
     headers = listing(repr(column.header) for column in unused)
@@ -275,22 +294,30 @@ def refuse_unused(table: Table, positions: Sequence[int], unfilled: Sequence[str
     )
 
 
-def named_cases(table: Table, others: Sequence[int], ignored: Collection[int], supplied: Mapping[str, float]) -> Cases:
-    """A case for each row, named from the best column for that. The other columns are carried along as text."""
+def named_cases(
+    table: Table,
+    others: Sequence[int],
+    ignored: Collection[int],
+    supplied: Mapping[str, float],
+    assumptions: Sequence[Assumption],
+) -> Cases:
+    """A case for each row, named by what tells it from the others. The other columns are carried along as text."""
     texts = {j: ["" if read_cell(cell).kind is Kind.GAP else tidy(cell) for cell in table.cells[j]] for j in others}
-    filled = [j for j in others if j not in ignored and any(texts[j])]
-    named = [j for j in filled if _NAMES.fullmatch(table.columns[j].key)]
-    worded = [j for j in filled if not holds_numbers(table.cells[j])]
-    name = next(iter([j for j in named if j in worded] + named + worded), None)
-    names = [""] * len(table.rows) if name is None else texts.pop(name)
+    offered = {table.columns[j]: texts[j] for j in others if j not in ignored and not _describes(table, j, assumptions)}
+    name_from = naming_columns(offered)
     carried = {}
     for j, cells in texts.items():
         header = table.columns[j].header
-        carried[tr("{header} (not used)", header=header) if j in ignored or header == "row" else header] = cells
-    rows = [Case(row, name, dict(supplied)) for row, name in zip(table.rows.tolist(), names)]
+        if name_from != [table.columns[j]]:
+            carried[tr("{header} (not used)", header=header) if j in ignored or header == "row" else header] = cells
+    rows = []
+    for position, row in enumerate(table.rows.tolist()):
+        name = " / ".join(filter(None, (offered[column][position] for column in name_from)))
+        fault = Message("total_row", "it is a row of totals.") if is_total(offered, name_from, position) else None
+        rows.append(Case(row, name, dict(supplied), fault))
+    uses = Counter(case.name for case in rows)
     for case in rows:
-        if _TOTAL.fullmatch(case.name):
-            case.fault = Message("total_row", "it is a row of totals.")
+        case.shares_name = uses[case.name] > 1
     return Cases(table.name, [], rows, list(table.findings), carried)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,8 @@ from groundfit.core.errors import InputError, naming
 from groundfit.core.lookup import Sought, locate, look_up, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Label, name_columns
-from groundfit.engineering.cases import Cases, ignored_columns, named_cases, refuse_unused
+from groundfit.engineering.assumptions import Assumption
+from groundfit.engineering.cases import Cases, ignored_columns, named_cases, refuse_unused, stop_outside
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.models import require_single
 from groundfit.engineering.quantities import Quantity
@@ -75,6 +76,7 @@ def read_model_cases(
     case: Mapping[str, Label],
     mapping: Mapping[str, str],
     ignore: Collection[str],
+    assumptions: Sequence[Assumption] = (),
 ) -> tuple[Cases, Array, Array | None]:
     """The cases, their rows as the model takes them, and their sources. `case` holds for every row."""
     table, inputs = _with_options(source, case), model.schema.inputs
@@ -88,12 +90,14 @@ def read_model_cases(
         ignored = ignored_columns(table, ignore)
         others = [j for j in range(len(columns)) if j not in positions]
         measured = look_up(columns, model.schema.target.header)  # a result beside its inputs changes nothing
-        refuse_unused(table, [j for j in others if j not in {*ignored, measured}], [])
-    cases = named_cases(table, others, ignored, {})
+        unused = [j for j in others if j not in {*ignored, measured}]
+        refuse_unused(table, unused, [], assumptions)
+    cases = named_cases(table, others, ignored, {}, assumptions)
     cases.notes += matched.findings
     used = {column.header: list(decode(column, values)) for column, values in zip(inputs, matched.X.T)}
     cases.carried = used | cases.carried
     for row, values in zip(cases.rows, matched.X):
         if gaps := [column.header for column, value in zip(inputs, values) if np.isnan(value)]:
             row.fault = Message("empty_cell", "'{header}' is empty, or holds no plain number.", header=gaps[0])
+    stop_outside(cases, table, unused, assumptions)
     return cases, matched.X, model.sources_in(table)
