@@ -113,7 +113,10 @@ def test_a_row_of_totals_is_no_case():
 
 
 ONE_WALL = Assumption(
-    phrase("one side wall is exposed"), "under ?cut|both walls|下向", topic="exposure|暴露方式", inside="side ?wall|侧"
+    phrase("one side wall is exposed"),
+    "under ?cut|both walls|下向",
+    topic="exposure|暴露方式",
+    inside="side ?wall|侧|^1$",
 )
 STILL = Assumption(phrase("nothing shakes it"), "seismic", allowed=lambda values: values["height"] > 3)
 
@@ -125,6 +128,7 @@ STILL = Assumption(phrase("nothing shakes it"), "seismic", allowed=lambda values
         ("暴露方式", ["单侧暴露"], ["下向进路", "顶板"]),
         ("Undercut?", ["no", "N", "否", "-", False], ["yes", "是", "partly", True]),
         ("Undercut", [0], [1]),
+        ("Exposure", [1], [2]),
         ("Notes", ["new", "no undercut", "非下向", "Undercut: no", "Thundercutter"], ["Will be UNDERCUT in May"]),
     ],
 )

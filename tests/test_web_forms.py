@@ -152,7 +152,7 @@ def test_every_page_draws_for_numbers_and_for_classes(app, pipe_study, language)
     ],
 )
 def test_a_number_as_people_type_it(typed, number):
-    assert read_number(typed, "x") == number
+    assert read_number(typed, "x", ratio=True) == number
 
 
 @pytest.mark.parametrize("typed", ["1,234", "1,234.5", "1.2.3", "1 2", "5 MPa", "nan", "1e999", "1_0", "1:0", "10²"])

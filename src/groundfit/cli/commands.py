@@ -50,17 +50,27 @@ def _repeats(field: Field) -> bool:
     return get_origin(field.kind) is dict or ... in get_args(field.kind)
 
 
+def _number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def _parameter(field: Field) -> Parameter:
     about = field.about
     kind, default = field.kind, field.default
     if _repeats(field):
         kind, default = list[str] | None, None
+    parser = None
+    if kind == float | str | None:
+        kind, parser = str | None, _number_or_text
     if about.positional:
         described = Argument(help=about.help, metavar=about.metavar)
     elif kind == bool | None:
         described = Option(help=about.help)  # it also gets a flag that begins with --no-
     else:
-        described = Option(field.flag, help=about.help, metavar=about.metavar)
+        described = Option(field.flag, help=about.help, metavar=about.metavar or (parser and "VALUE"), parser=parser)
     return Parameter(
         field.name,
         Parameter.KEYWORD_ONLY,

@@ -27,9 +27,12 @@ class Assumption:
     allowed: Callable[[Mapping[str, float]], bool] | None = None  # whether a row's own numbers allow for it after all
 
     def is_subject_of(self, column: Column, cells: Cells) -> bool:
-        """Whether a column is there to say if this holds. One of measurements is not."""
-        is_worded = not holds_numbers(cells) or (not column.unit and {tidy(cell) for cell in cells} <= {"0", "1", ""})
-        return is_worded and self._is_headed(column)
+        """Whether a column is there to say if this holds. One of measurements is not, but 'Exposed faces' is."""
+        if not holds_numbers(cells):
+            return self._is_headed(column)
+        is_yes_or_no = {tidy(cell) for cell in cells} <= {"0", "1", ""}
+        is_count = bool(re.fullmatch(self.topic, _plain(column.key))) and _mentions(self.inside, "1")
+        return not column.unit and (is_count or (is_yes_or_no and self._is_headed(column)))
 
     def is_broken_by(self, column: Column, cell: str) -> bool:
         text = _plain(cell)

@@ -23,7 +23,7 @@ from groundfit.engineering.case_names import identifies, is_total, naming_column
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.quantities import Quantity, find
 from groundfit.messages import Message, Option, count, listing, phrase, tr
-from groundfit.tables.cells import Kind, holds_numbers, read_cell, tidy
+from groundfit.tables.cells import CellValue, Kind, holds_numbers, read_cell, tidy
 from groundfit.tables.table import Table, TableSource, open_table
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def read_cases(
     wanted: Sequence[Quantity],
     *,
     optional: Collection[str] = (),
-    given: Mapping[str, float | None] | None = None,
+    given: Mapping[str, float | str | None] | None = None,
     columns: Mapping[str, str] | None = None,
     ignore: Collection[str] = (),
     assumptions: Sequence[Assumption] = (),
@@ -185,7 +185,7 @@ def read_cases(
         for key, (position, unit) in found.items():
             values = _read_column(table, position, unit, by_key[key], cases.notes)
             for case, value, cell in zip(cases.rows, values.tolist(), table.cells[position]):
-                _take(case, by_key[key], value, tidy(cell), table.columns[position].header, key in optional)
+                _take(case, by_key[key], value, cell, table.columns[position], key in optional)
     stop_outside(cases, table, unused, assumptions)
     cases.require_any()
     return cases
@@ -330,7 +330,10 @@ def _read_column(table: Table, position: int, unit: str, quantity: Quantity, not
     # A row with an unreadable cell, or with a bound such as <5, is not analysed, and says so itself.
     values, read_in = np.where(read.bound == 0, read.values, np.nan), read.unit
     notes += [
-        note for note in read.findings if not note.rows or not np.isnan(values[np.isin(table.rows, note.rows)]).all()
+        note
+        for note in read.findings
+        if (not note.rows or not np.isnan(values[np.isin(table.rows, note.rows)]).all())
+        and (note.code != "ratio" or quantity.is_ratio)
     ]
     wanted = quantity.unit or "-"
     if not read_in or read_in == wanted:
@@ -351,9 +354,19 @@ def _read_column(table: Table, position: int, unit: str, quantity: Quantity, not
     return values
 
 
-def _take(case: Case, quantity: Quantity, value: float, cell: str, header: str, optional: bool) -> None:
+def in_column(column: Column, cause: Message) -> Message:
+    return Message(cause.code, "Column '{header}': {cause}", header=column.header, cause=cause)
+
+
+def _take(case: Case, quantity: Quantity, value: float, written: CellValue, column: Column, optional: bool) -> None:
     """Put a cell's value in its case, or else the first reason why the case cannot be analysed."""
-    fault = None
+    fault, cell, header = None, tidy(written), column.header
+    try:
+        angle = quantity.read_ratio(written, column)
+    except InputError as error:
+        case.fault = case.fault or in_column(column, error.message)
+        return
+    value = value if angle is None else angle
     if not math.isnan(value):
         case.values[quantity.key] = value
         try:

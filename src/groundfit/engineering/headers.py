@@ -9,6 +9,7 @@ from groundfit.core import units
 from groundfit.core.errors import InputError
 from groundfit.core.schema import BRACKETS, Column, parse_header
 from groundfit.engineering.quantities import Quantity
+from groundfit.engineering.ratios import names_slope_ratio
 
 _BEFORE_UNIT = re.compile(r"\s+in\s+|[\s,/_]+")
 _WRITTEN_LIKE_A_UNIT = re.compile(r"/|\bper\b|[a-z]\^?[23]$|\b(sq|cu)\b", re.I)
@@ -44,6 +45,8 @@ def as_named(column: Column, quantities: Sequence[Quantity]) -> Column:
     """The column with only a name for its key, and with the unit that its header gives."""
     if any(re.fullmatch(quantity.pattern, column.key) for quantity in quantities):
         return column
+    if names_slope_ratio(column) and (angle := next((q for q in quantities if q.inclination), None)):
+        return replace(column, key=angle.key)
     return _without_symbol(_with_bare_unit(column), quantities)
 
 

@@ -12,10 +12,11 @@ from groundfit.core.lookup import Sought, locate, look_up, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Label, name_columns
 from groundfit.engineering.assumptions import Assumption
-from groundfit.engineering.cases import Cases, ignored_columns, named_cases, refuse_unused, stop_outside
+from groundfit.engineering.cases import Cases, ignored_columns, in_column, named_cases, refuse_unused, stop_outside
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.models import require_single
 from groundfit.engineering.quantities import Quantity
+from groundfit.engineering.ratios import may_be_ratio, refuse_ratio
 from groundfit.messages import Message, listing, phrase
 from groundfit.model.cases import match_cases
 from groundfit.model.model import Model
@@ -70,6 +71,17 @@ def _with_unit(column: Column, wanted: Column, mapped_as: str) -> Column:
     return replace(column, unit=unit_of(as_named(column, [quantity]), quantity, mapped_as))
 
 
+def _stop_ratios(cases: Cases, table: Table, positions: Mapping[int, Column]) -> None:
+    for j, wanted in positions.items():
+        if wanted.levels or may_be_ratio(wanted):
+            continue
+        for case, cell in zip(cases.rows, table.cells[j]):
+            try:
+                refuse_ratio(cell, table.columns[j].unit or wanted.unit)
+            except InputError as error:
+                case.fault = in_column(table.columns[j], error.message)
+
+
 def read_model_cases(
     source: TableSource | None,
     model: Model,
@@ -99,5 +111,6 @@ def read_model_cases(
     for row, values in zip(cases.rows, matched.X):
         if gaps := [column.header for column, value in zip(inputs, values) if np.isnan(value)]:
             row.fault = Message("empty_cell", "'{header}' is empty, or holds no plain number.", header=gaps[0])
+    _stop_ratios(cases, table, positions)
     stop_outside(cases, table, unused, assumptions)
     return cases, matched.X, model.sources_in(table)

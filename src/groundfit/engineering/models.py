@@ -9,6 +9,7 @@ from groundfit.core.errors import InputError, require_number
 from groundfit.core.lookup import locate
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Label
+from groundfit.engineering.ratios import may_be_ratio, refuse_ratio
 from groundfit.engineering.results import Setting
 from groundfit.messages import Option, phrase
 from groundfit.model.model import Model
@@ -76,8 +77,10 @@ def others_fixed(models: Sequence[Model], own: Collection[str], given: Mapping[s
             raise InputError(
                 "set_by_the_job", "This job sets {key} itself.", "Leave it out of {option.fixed}.", key=key
             )
+        if not column.levels and not may_be_ratio(column):
+            refuse_ratio(value, column.unit, "fixed")
         cell = read_cell(value)
-        fixed[key] = cell.value if cell.sense is Sense.RATIO and not column.levels and column.unit != "%" else value
+        fixed[key] = cell.value if cell.sense is Sense.RATIO and not column.levels else value
     for model in models:
         for column, low, high in zip(model.schema.inputs, model.domain.low, model.domain.high):
             if column.key in fixed:

@@ -10,6 +10,7 @@ from groundfit.core.errors import InputError, naming, require_number, unknown
 from groundfit.core.lookup import Sought, fits_pattern, locate, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
+from groundfit.engineering.ratios import angle_of, refuse_ratio
 from groundfit.messages import Option, listing, phrase
 
 
@@ -29,6 +30,7 @@ class Quantity:
     unit: str = ""
     aliases: str = ""  # a pattern for the other keys that it goes by
     valid: Range = Range()
+    inclination: bool = False  # an angle in degrees that may also be given as a slope's ratio, such as 1V:2H
 
     @property
     def label(self) -> str:
@@ -38,17 +40,31 @@ class Quantity:
     def pattern(self) -> str:
         return f"{self.key}|{self.aliases}" if self.aliases else self.key
 
+    @property
+    def is_ratio(self) -> bool:
+        """Whether 1:4 may be written for 0.25."""
+        return self.key.endswith("_ratio")
+
     def check(self, value: object, field: str | None = None) -> float:
         """The value as a number, if it is valid. The field at fault is the quantity's key unless another is named."""
+        angle = self.read_ratio(value, field=field or self.key)
         return require_number(
             self.label,
-            value,
+            value if angle is None else angle,
             above=self.valid.above,
             least=self.valid.least,
             below=self.valid.below,
             most=self.valid.most,
             field=field or self.key,
         )
+
+    def read_ratio(self, cell: object, column: Column | None = None, field: str | None = None) -> float | None:
+        """The degrees of an inclination that is given as a ratio. Any other ratio is refused, unless this is one."""
+        if self.inclination:
+            return angle_of(cell, column, field)
+        if not self.is_ratio:
+            refuse_ratio(cell, (column and column.unit) or self.unit, field)
+        return None
 
     def fits(self, column: Column) -> bool:
         return fits_pattern(column, self.pattern)

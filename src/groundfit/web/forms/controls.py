@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from htmltools import Tag, TagAttrs, TagChild, tags
 
 from groundfit.core.errors import InputError
+from groundfit.engineering.ratios import angle_of
 from groundfit.messages import Option, tr
 from groundfit.service.projects.contents import Values
 from groundfit.web.forms.numbers import read_number, reinterpreted
@@ -85,18 +86,36 @@ class Text(Control):
     pass
 
 
+@dataclass(frozen=True)
 class Number(Control):
+    _: KW_ONLY
+    ratio: bool = False  # 1:4 may be typed for 0.25
+
+    def number(self, typed: str) -> float | None:
+        return read_number(typed, self.name, self.unit, ratio=self.ratio)
+
     def read(self, values: Values) -> float | None:
-        return read_number(self.typed(values), self.name)
+        return self.number(self.typed(values))
 
     def widget(self, state: FormState) -> TagChild:
         typed = self.typed(state.values)
-        understood = reinterpreted(typed)
+        try:
+            understood = reinterpreted(typed, self.number(typed))
+        except InputError:
+            understood = ""
         box = tags.input(
             self.attributes(state), type="text", inputmode="decimal", value=typed, placeholder=self.hint or self.default
         )
         echo = tags.span(f"= {understood}", class_="echo") if understood else None
         return tags.span(box, echo, id=f"number-{self.name}", class_="number")
+
+
+class Inclination(Number):
+    """A slope's angle in degrees, which may be typed as 1V:2H."""
+
+    def number(self, typed: str) -> float | None:
+        angle = angle_of(typed, field=self.name)
+        return super().number(typed) if angle is None else angle
 
 
 class Whole(Number):
@@ -111,7 +130,7 @@ class Percent(Number):
     """Typed as 90, and read as 0.9. No level of use is as low as 1%, so 0.9 is taken as it is meant."""
 
     def read(self, values: Values) -> float | None:
-        number = read_number(self.typed(values).strip().removesuffix("%"), self.name)
+        number = read_number(self.typed(values).strip().removesuffix("%"), self.name, "%")
         if number is not None and not 0 < number < 100:
             raise InputError("not_a_percentage", "{name} must be above 0 and below 100.", name=Option(self.name))
         return number if number is None or number < 1 else round(number / 100, 12)

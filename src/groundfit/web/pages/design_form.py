@@ -8,6 +8,7 @@ from groundfit.core.schema import Column, Label
 from groundfit.designs.derived import find_derived
 from groundfit.designs.problem import probability_name
 from groundfit.designs.template import starting_problem
+from groundfit.engineering.ratios import may_be_ratio
 from groundfit.messages import listing, tr
 from groundfit.model.model import Model
 from groundfit.service.projects.contents import Values
@@ -67,10 +68,17 @@ def _line(model: Model, position: int, filling: bool) -> Line:
         choice = shared.input_control(model, position, tr("Any"))
         return Line(header, "", [replace(choice, name=f"fixed.{key}", label=fix_label, default=str(fixed))])
 
+    ratio = may_be_ratio(column)
     cells: list[Control | str] = [
-        Number(f"fixed.{key}", fix_label, default=fixed if isinstance(fixed, str) else as_typed(fixed), hint=" "),
-        Number(f"variables.{key}.min", tr("{name}: least", name=header)),
-        Number(f"variables.{key}.max", tr("{name}: most", name=header)),
+        Number(
+            f"fixed.{key}",
+            fix_label,
+            default=fixed if isinstance(fixed, str) else as_typed(fixed),
+            hint=" ",
+            ratio=ratio,
+        ),
+        Number(f"variables.{key}.min", tr("{name}: least", name=header), ratio=ratio),
+        Number(f"variables.{key}.max", tr("{name}: most", name=header), ratio=ratio),
         Number(f"variables.{key}.step", tr("{name}: step", name=header)),
         "" if key == model.schema.age else Number(f"prices.{key}", tr("{name}: price", name=header)),
     ]

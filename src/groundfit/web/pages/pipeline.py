@@ -21,7 +21,7 @@ def _case() -> list[Control]:
             Number("roughness", tr("Pipe roughness"), "µm"),
             Number("deviation_rate", tr("Deviation rate"), "%", help=tr("The borehole's skew over its depth.")),
             Number("stowing_gradient", tr("Stowing gradient"), help=tr("The line's length over its fall.")),
-            Number("velocity_ratio", tr("Velocity ratio"), help=tr("Flow over critical velocity.")),
+            Number("velocity_ratio", tr("Velocity ratio"), help=tr("Flow over critical velocity."), ratio=True),
             Number("particle_size", tr("Particle size"), "mm", help=tr("The weighted mean.")),
         ]
     )

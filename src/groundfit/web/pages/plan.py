@@ -56,7 +56,7 @@ def _items(text: object) -> list[str]:
 
 def _level(text: str) -> float | str | None:
     """A list's item is a number if it starts like one and is nothing else."""
-    return read_number(text, "factors") if re.fullmatch(r"[-+\d.,: ]+", text) else text
+    return read_number(text, "factors", ratio=True) if re.fullmatch(r"[-+\d.,: ]+", text) else text
 
 
 def _factor(row: Answers) -> object:

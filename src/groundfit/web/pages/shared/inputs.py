@@ -7,6 +7,7 @@ from htmltools import TagChild
 
 from groundfit.core.schema import Column, parse_header, show_number
 from groundfit.designs.derived import find_derived
+from groundfit.engineering.ratios import may_be_ratio
 from groundfit.messages import tr
 from groundfit.model.model import Model
 from groundfit.web import widgets
@@ -42,7 +43,8 @@ def input_control(model: Model, position: int, empty: str = "") -> Control:
     if column.levels:
         levels = {str(label): str(label) for label in column.levels}
         return Choice(column.key, column.header, options={"": empty, **levels})
-    return Number(column.key, column.header, unit_apart(column), help=tested_range(model, position), hint=empty)
+    tested = tested_range(model, position)
+    return Number(column.key, column.header, unit_apart(column), help=tested, hint=empty, ratio=may_be_ratio(column))
 
 
 def input_controls(models: Sequence[Model], without: Collection[str] = (), empty: str = "") -> list[Control]:
