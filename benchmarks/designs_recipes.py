@@ -1,23 +1,11 @@
-"""The audit of designs on harder tables: six simulated recipes in real units, with few mixes and little scatter.
+"""Six simulated recipes in real units, for the audit of designs.
 
-python -m benchmarks.designs_recipes [FIRST_SEED [TABLES]]
-
-Doubt about the law outweighs the scatter, and the prices pull the cheapest mix into thinly tested corners. The laws
-have the usual shapes of their trades, but their constants are made up. The method was developed on seeds under 1000.
+Their prices pull the cheapest mix into thinly tested corners. The laws have the usual shapes of their trades, but
+their constants are made up.
 """
 
-import sys
-from functools import partial
-
 import numpy as np
-import pandas as pd
-from scipy.optimize import differential_evolution
 from scipy.special import expit
-
-import groundfit as gf
-from benchmarks.designs_audit import CONFIDENCE, summarise
-from benchmarks.laws import Scatter
-from groundfit.parallel.tasks import Running, run_tasks
 
 
 def _peak(value, best, width):
@@ -155,43 +143,3 @@ PROGRAMMES = {
     "four levels": lambda shape, rng: rng.integers(0, 4, shape) / 3,
     "crowded in the middle": lambda shape, rng: rng.beta(2.2, 2.2, shape),
 }
-
-
-def _designs_from(seed):
-    """One table, and the cheapest mixes above a strength that most of its mixes reach and one that few do."""
-    rng = np.random.default_rng([77, seed])
-    family, programme = list(RECIPES)[seed % 6], list(PROGRAMMES)[seed // 6 % 3]
-    draw_law, target, constant, inputs = RECIPES[family]
-    law, (low, high, prices) = draw_law(rng), np.array(list(inputs.values())).T
-    prices = (prices * rng.uniform(0.75, 1.3, len(inputs))).round(4)
-    units = PROGRAMMES[programme]((rng.integers(max(15, 3 * len(inputs)), 61), len(inputs)), rng)
-    mixes = pd.DataFrame((low + units * (high - low)).round(3), columns=list(inputs))
-    scatter = Scatter("proportional", rng.uniform(0.025, 0.07))
-    model = gf.fit(gf.read(mixes.assign(**{target: scatter.draw(law(mixes), rng)}), target), jobs=1).model
-    cost = " + ".join([str(constant), *(f"({price})*{key}" for price, key in zip(prices, inputs))])
-
-    def penalised(columns, limit):
-        reached = scatter.exceeded(law(dict(zip(inputs, columns))), CONFIDENCE)
-        return constant + prices @ columns + 2000 * np.maximum(np.log(limit / reached), 0)
-
-    rows = []
-    for limit in np.quantile(law(mixes), rng.uniform([0.3, 0.6], [0.5, 0.8])):
-        problem = {"constraints": [f"{target} >= {limit}"], "variables": {key: {} for key in inputs}}
-        best = gf.design(model, problem | {"confidence": CONFIDENCE, "minimize": {"cost": cost}}).best
-        row = {"seed": seed, "all": "all", "family": family, "programme": programme, "answered": best is not None}
-        if best is not None:
-            options = {"vectorized": True, "updating": "deferred", "polish": False, "tol": 0.001, "rng": 0}
-            ideal = differential_evolution(penalised, list(zip(mixes.min(), mixes.max())), (limit,), **options).fun
-            row |= {"passing": scatter.chance_above(law(best), limit), "to_ideal": best.cost / ideal}
-        rows.append(row)
-    return rows
-
-
-def designs(first=1008, tables=108):
-    tasks = [partial(_designs_from, seed) for seed in range(first, first + tables)]
-    found = pd.DataFrame([row for rows in run_tasks(tasks, Running()) for row in rows])
-    summarise(found, ("all", "family", "programme"))
-
-
-if __name__ == "__main__":
-    designs(*map(int, sys.argv[1:]))

@@ -148,23 +148,28 @@ SCATTERS = {
 @dataclass(frozen=True)
 class Scatter:
     kind: str  # one of SCATTERS
-    size: float  # the coefficient of variation at a strength of 10
+    size: float  # the coefficient of variation at the usual strength
+    usual: float = 10
 
     def _result(self, strength, deviation):
         if self.kind == "constant":
-            return np.maximum(strength + 10 * self.size * deviation, 0.01)
+            return np.maximum(strength + self.usual * self.size * deviation, self.usual / 1000)
         return strength * np.exp(self.size * deviation)
 
     def draw(self, strength, rng):
         """One specimen's result at each true strength."""
         return self._result(strength, SCATTERS[self.kind].rvs(np.shape(strength), random_state=rng))
 
+    def at_normal_score(self, strength, score):
+        """The result that is as extreme as this standard normal score."""
+        return self._result(strength, SCATTERS[self.kind].ppf(stats.norm.cdf(score)))
+
     def exceeded(self, strength, chance):
         """The result that this share of specimens exceed."""
         return self._result(strength, SCATTERS[self.kind].isf(chance))
 
     def chance_above(self, strength, limit):
-        gap = (limit - strength) / 10 if self.kind == "constant" else np.log(limit / strength)
+        gap = (limit - strength) / self.usual if self.kind == "constant" else np.log(limit / strength)
         return SCATTERS[self.kind].sf(gap / self.size)
 
 
