@@ -43,7 +43,8 @@ class Assumption:
         if not self._is_headed(column):
             return False
         is_denied = _NO.fullmatch(text) or re.search(_WORDS.format(self.outside), text)  # as in 'no undercut'
-        return not (is_denied or _mentions(self.inside, text))
+        is_confirmed = re.fullmatch(self.topic, _plain(column.key)) and _mentions(self.inside, text)
+        return not (is_denied or is_confirmed)
 
     def _is_headed(self, column: Column) -> bool:
         header = _plain(column.key)
