@@ -1,6 +1,7 @@
 import math
 import tomllib
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -161,9 +162,39 @@ def test_formulas_are_found_wherever_the_column_stands(formula):
         )
 
 
-def test_parting_inputs_that_always_move_together_is_pointed_out(study):
-    assert not find_derived(study.model) and "broken_pattern" not in codes(gf.design(study.model, PROBLEM))
-    assert "broken_pattern" in codes(gf.design(study.model, PROBLEM | {"constraints": ["ucs >= 2"]}))
+def test_a_design_fills_the_volume_that_every_test_fills(study):
+    stated, unstated = (gf.design(study.model, PROBLEM | limits) for limits in ({}, {"constraints": ["ucs >= 2"]}))
+    assert "equality_kept" in codes(unstated) - codes(stated)
+    assert unstated.front.eval(VOLUME.removesuffix(" == 1"))[0] == approx(1, abs=1.1e-3)
+    assert unstated.best.cost == approx(stated.best.cost, rel=2e-3)
+
+
+def test_suggested_mixes_fill_the_volume_that_every_test_fills():
+    tests = pd.read_excel(Path(__file__).parent / "faults" / "fills_a_cubic_metre.xlsx").iloc[:, 1:6]
+    model = gf.fit(gf.read(tests), "linear", jobs=1, repeats=1).model
+    shares = np.linalg.lstsq(tests.iloc[:, :3], np.ones(len(tests)))[0]
+    sheet = gf.suggest(model, tomllib.loads(template(model)))
+    assert sheet.iloc[:, :3].to_numpy() @ shares == approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("scatter", "within"), [(0, 0.001), (0.02, 0.1)])
+def test_suggested_mixes_keep_inputs_that_move_together(scatter, within):
+    rng = np.random.default_rng(0)
+    cement, water = rng.uniform(100, 400, 30), rng.uniform(280, 480, 30)
+    tests = pd.DataFrame({"cement": cement, "water": water, "retarder": 0.01 * cement * rng.lognormal(0, scatter, 30)})
+    model = gf.fit(gf.read(tests.assign(ucs=strength(cement, water))), "linear", jobs=1, repeats=1).model
+    problem = {"constraints": ["ucs >= 3"], "variables": {key: {} for key in tests}, "minimize": {"cost": "retarder"}}
+    sheet = gf.suggest(model, problem)
+    assert (sheet.retarder / sheet.cement).to_numpy() == approx(0.01, rel=2 * within)
+    free = gf.suggest(model, problem | {"extrapolate": True})
+    assert (free.retarder / free.cement).min() < 0.007
+
+
+def test_a_plan_says_when_its_mixes_cannot_fill_their_volume():
+    factors = {"Cement (kg/m3)": [100, 300], "Water (kg/m3)": [300, 400], "Tailings (kg/m3)": [1200, 1500]}
+    (warning,) = gf.plan({"factors": factors}).attrs["findings"]
+    del factors[warning.parameters["filler"]]
+    assert not gf.plan({"factors": factors}).attrs["findings"]
 
 
 def test_a_band_in_one_limit_shares_its_risk_between_the_tails(study):

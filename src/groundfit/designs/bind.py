@@ -9,6 +9,7 @@ import numpy as np
 from groundfit.core.errors import InputError, at_fault, naming, unknown
 from groundfit.core.findings import Finding
 from groundfit.designs.backfill_masses import mass_formulas
+from groundfit.designs.closure import unstated_equalities
 from groundfit.designs.derived import find_derived
 from groundfit.designs.expressions import Expression, Language, Limit, Query
 from groundfit.designs.forms import ProblemSource
@@ -74,6 +75,7 @@ class _Binder:
         language = Language(numbers, categories, self.quantities.predicted, self.quantities.aliases)
         derived = self._derived(language)
         limits = self._limits(language)
+        limits += self._equalities_from_tests(language, variables, limits, derived)
         objectives = self._objectives(language)
         parts: list[Limit | Expression] = [*limits, *objectives.values()]
         asked = {query for part in parts for query in part.queries}
@@ -282,6 +284,25 @@ class _Binder:
                     _refuse_predictions(limit)
                 self._check_queries(limit)
         return limits
+
+    def _equalities_from_tests(
+        self, language: Language, variables: list[Variable], stated: list[Limit], derived: dict[str, Expression]
+    ) -> list[Limit]:
+        if self.problem.extrapolate:
+            return []
+        adjustable = [variable.key for variable in variables if variable.choices is None and variable.count > 1]
+        equations = list(unstated_equalities(self.quantities.models, adjustable, stated, derived))
+        self.findings += [
+            Finding(
+                "equality_kept",
+                "In every test {equation}, so each mix here keeps that too.",
+                "To use an equation of your own, add it under constraints.",
+                warning=False,
+                equation=equation,
+            )
+            for equation in equations
+        ]
+        return [limit for equation in equations for limit in language.limits(equation)]
 
     def _objectives(self, language: Language) -> dict[str, Expression]:
         objectives = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,17 +11,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from groundfit.core import units
 from groundfit.core.errors import InputError, at_fault, naming
+from groundfit.core.findings import Finding, Findings
 from groundfit.core.sample import Array
-from groundfit.core.schema import Label
+from groundfit.core.schema import Label, name_columns
 from groundfit.designs.forms import Number, ProblemSource, Strict, Value, read_form
 from groundfit.designs.variables import multiples_within
+from groundfit.tables.names import Name, is_named
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 MOST_RUNS = 10_000
+_WATER = re.compile(r"(mix(ing)?_|free_)?water(_content)?|水|用水量|拌[合和]水")
+_DENSITY = re.compile("density|密度|容重")
 _BINARY_FIELDS = {4: 0b111, 8: 0b1011}  # irreducible polynomials
 
 
@@ -157,6 +163,20 @@ def _crossed(programme: Programme, levels: dict[str, list[Label]]) -> dict[str, 
     return {key: [values[i] for i in column] for (key, values), column in zip(levels.items(), array.T)}
 
 
+def unfilled(programme: Programme) -> Iterator[Finding]:
+    """A warning if the factors set every part of a cubic metre. With no tests, the densities are unknown."""
+    masses = [column for column in name_columns(programme.factors) if units.dimension(column.unit) == "density"]
+    fillers = [column for column in masses if is_named(column, Name.AGGREGATE) and not _DENSITY.search(column.key)]
+    if fillers and any(_WATER.fullmatch(units.split_key(column.key)[0]) for column in masses):
+        yield Finding(
+            "volume_not_kept",
+            "The water and '{filler}' are both set per volume of mix, so most of these mixes cannot fill that volume.",
+            "Remove '{filler}' from the factors, and let it fill the rest of each mix.",
+            field="factors",
+            filler=fillers[-1].header,
+        )
+
+
 def plan(factors: ProblemSource) -> DataFrame:
     """Lay out a first test programme, in a seeded random order.
 
@@ -180,4 +200,6 @@ def plan(factors: ProblemSource) -> DataFrame:
         columns = _latin_hypercube(programme, rng) if programme.method == "latin" else _crossed(programme, levels)
     table = pd.concat([pd.DataFrame(columns)] * programme.replicates)
     shuffled = table.iloc[rng.permutation(len(table))].reset_index(drop=True)
-    return shuffled.assign(**dict.fromkeys(programme.results, np.nan))
+    runs = shuffled.assign(**dict.fromkeys(programme.results, np.nan))
+    runs.attrs["findings"] = Findings(unfilled(programme))
+    return runs

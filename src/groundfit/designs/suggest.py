@@ -60,6 +60,31 @@ def _order(evaluator: Evaluator, values: Values, weights: Array) -> Array:
     return np.lexsort((scaled @ weights, evaluator.violation(values, predicted=True)))
 
 
+def _keeping_ties(space: DesignSpace, values: Values, allowed: Array, count: int) -> tuple[Array, list[Finding]]:
+    """The allowed candidates whose inputs move together as the tests' do. A mix that parts them may not exist."""
+    parted = []
+    for query in () if space.problem.extrapolate else space.queries:
+        model = space.predicted[query.quantity][0]
+        ties = model.domain.ties
+        for tie, excess in zip(ties.found, ties.excess(space.inputs(values, query)).T):
+            if model.borrowed and tie.shares is None:
+                continue
+            keeping = allowed & (excess == 0)
+            if keeping.sum() >= min(count, allowed.sum()):
+                allowed = keeping
+                continue
+            keys = [model.schema.keys[j] for j in sorted(ties.inputs_of(tie))]
+            parted.append(
+                Finding(
+                    "ties_parted",
+                    "In every test {keys} move together, but the problem leaves too few mixes in which they do.",
+                    "Check that each of these mixes can be made.",
+                    keys=listing(keys, len(keys)),
+                )
+            )
+    return allowed, list(dict.fromkeys(parted))
+
+
 def suggest(
     model: ModelSource | Sequence[ModelSource], problem: ProblemSource, count: int = 5, seed: int = 0
 ) -> DataFrame:
@@ -88,6 +113,7 @@ def suggest(
         allowed = evaluator.violation(values) == 0
         for query in space.queries:
             allowed &= np.isfinite(space.inputs(values, query)).all(axis=1)
+        allowed, parted = _keeping_ties(space, values, allowed, count)
         first = space.queries[0]
         domain = space.predicted[first.quantity][0].domain
         untested = domain.place(np.nan_to_num(space.inputs(values, first))).distance > 1e-9
@@ -105,7 +131,7 @@ def suggest(
             )
         outlook = _Outlook(evaluator, points[rows])
         sheet = _sheet(space, space.values(_choose(outlook, min(count, len(rows)), rng)))
-        sheet.attrs["findings"] = tuple(_out_of_reach(outlook))
+        sheet.attrs["findings"] = (*space.findings, *parted, *_out_of_reach(outlook))
         return sheet
 
 

@@ -19,6 +19,8 @@ _LOOSEST = 0.5  # a tie leaves at most this share of an input's standard deviati
 _NARROWEST = 0.2  # standard deviations of an input by which even an exact tie may be missed
 _DEVIATIONS = 3.1  # of a normal law: one ordinary case in 500 lies beyond
 _RIDGE = 1e-9
+# What rounding explains: as a share of a total, and in standard deviations of an input that follows others.
+_ROUNDED_TOTAL, _ROUNDED = 0.005, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,19 @@ class Tie:
     tolerance: float
     least_tolerance: float
     shares: Array | None  # if the inputs add up to a fixed total, such as 1 m3: the share that a unit of each fills
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is a straight line that no test misses by more than rounding."""
+        if self.shares is not None:
+            return bool(self.worst_tested * self.scale[0] * self.shares[0] <= _ROUNDED_TOTAL)
+        return self.view.kind == "plain" and self.worst_tested <= _ROUNDED
+
+    @property
+    def line(self) -> tuple[Array, float]:
+        """The slopes and the intercept that give the first input from the others, on the view's scale."""
+        slopes = self.slopes * self.scale[0] / self.scale[1:]
+        return slopes, float(self.centre[0] - slopes @ self.centre[1:])
 
     def _scaled(self, X: Array) -> tuple[Array, Array]:
         scaled = (self.view.apply(X, self.inputs) - self.centre) / self.scale
