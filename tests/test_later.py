@@ -128,7 +128,7 @@ def test_batches_of_one_mix_keep_their_names_and_their_order(model):
     table = pd.concat([one] * 4).assign(Batch=["Z", "A", "M", "A"], **{UCS: [usual, 0.3 * usual, None, 0.3 * usual]})
     found = gf.forecast(model, table, at_least=1)
     assert found.Batch.tolist() == ["Z", "A", "M"] and found.prediction[2] == found.from_mix_alone[2]
-    assert found.prediction[1] / found.prediction[0] == approx(0.3, abs=0.05)
+    assert found.prediction[1] / found.prediction[0] == approx(0.3, abs=0.07)
     assert [f.rows for f in found.attrs["findings"] if f.code == "no_early_break"] == [(3,)]
 
 

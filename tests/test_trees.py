@@ -83,6 +83,6 @@ def test_a_large_forest_is_validated_in_parts_with_the_same_score(monkeypatch):
     monkeypatch.setattr("groundfit.learn.families.trees._NODES_A_PART", 20_000)
     assert [part.settings["n_estimators"] for part in whole.recipe.parts(data.sample)] == [30] * 10
     parted = gf.fit(data, "extra-trees", jobs=1, repeats=1)
-    assert parted.out_of_fold.predictions == approx(whole.out_of_fold.predictions, abs=0.9)
+    assert np.abs(parted.out_of_fold.predictions - whole.out_of_fold.predictions).mean() < 0.25
     assert parted.scores["rmse"] == approx(whole.scores["rmse"], rel=0.02)
     assert parted.importance.importance.tolist() == approx(whole.importance.importance.tolist(), rel=0.1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from groundfit.analysis.importance import Function, steps, sweep
+from groundfit.core.ordering import sort_rows
 from groundfit.core.sample import Array, Sample
 from groundfit.model.model import Model
 
@@ -52,7 +53,7 @@ class Interaction(NamedTuple):
 
 
 def _some_rows(sample: Sample, count: int) -> Array:
-    return sample.X[np.random.default_rng(0).permutation(len(sample))[:count]]
+    return sort_rows(sample).X[np.random.default_rng(0).permutation(len(sample))[:count]]
 
 
 def dependence(function: Function, sample: Sample, column: int) -> Dependence:

@@ -9,10 +9,11 @@ from groundfit.analysis import importance
 from groundfit.analysis.attribution import Attribution, attribute
 from groundfit.analysis.drivers import drivers_in_words, ranked
 from groundfit.analysis.importance import PAPER_MEASURES, Measured, refit_errors
-from groundfit.analysis.shapley import shapley_values
+from groundfit.analysis.shapley import shapley_of_sample
 from groundfit.analysis.sobol import sobol
 from groundfit.core.errors import InputError, naming, require_whole, unknown
 from groundfit.core.findings import Finding
+from groundfit.core.ordering import sort_rows, sort_sample
 from groundfit.core.result import Answer
 from groundfit.core.sample import Array, Sample
 from groundfit.core.schema import Column, Schema, show_number
@@ -104,8 +105,9 @@ def explain(
         elif method == "sensitivity":
             values, errors = importance.sensitivity(model.estimate, _known_mixes(model), rng)
         elif method == "sobol":
-            (values, errors), first_order = sobol(model.estimate, _known_mixes(model), rng)
-            more["first_order"], more["first_order_error"] = first_order
+            ordered = sort_sample(_known_mixes(model))
+            indices: Array = np.array(sobol(ordered.adapt(model.estimate), ordered.sample, rng))[..., ordered.places]
+            (values, errors), (more["first_order"], more["first_order_error"]) = indices
         else:
             values, errors = _paper_measure(model, method)
     frame = ranked(model.schema, values, errors, **more)
@@ -204,7 +206,7 @@ def _permutation_on(table: Table, model: Model, seed: int) -> tuple[Measured, li
         )
         return _stored_permutation(model), [note]
 
-    sample = to_sample(model.schema, X, y, new_cases)
+    sample = sort_rows(to_sample(model.schema, X, y, new_cases))
     parts = [sample.take(held) for _, held in splits(assign_folds(sample, 10, seed))]
     if len(parts) == 1:  # an error needs two draws
         parts.append(parts[0])
@@ -222,9 +224,9 @@ def _paper_measure(model: Model, method: str) -> Measured:
 
 def _explain_rows(model: Model, table: Table | None, rng: np.random.Generator) -> Attribution:
     rows, X, findings = _cases(model, table)
-    background = _known_mixes(model).X
-    own = np.array_equal(X, background, equal_nan=True)
-    found = shapley_values(model.estimate, background, rng, None if own else X)
+    background = _known_mixes(model)
+    own = np.array_equal(X, background.X, equal_nan=True)
+    found = shapley_of_sample(model.estimate, background, rng, None if own else X)
     findings += _correlated(model)
     outside = [] if own else rows[~model.domain.place(X).inside].tolist()
     if outside:
@@ -277,7 +279,10 @@ def _explain_case(model: Model, cases: _Cases, row: int | None, rng: np.random.G
     import pandas as pd
 
     schema, case = model.schema, _pick_case(cases, row)
-    values, errors, bases = importance.shapley(model.estimate, case, _known_mixes(model).X, rng)
+    ordered = sort_sample(_known_mixes(model))
+    function = ordered.adapt(model.estimate)
+    values, errors, bases = importance.shapley(function, case[ordered.columns], ordered.sample.X, rng)
+    values, errors = values[ordered.places], errors[ordered.places]
     output = int(model.estimate(case[None])[0].argmax())  # the likeliest class, or the only output
     base = bases[output]
     prediction = base + values[:, output].sum()

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from groundfit.core.errors import InputError
+from groundfit.core.ordering import sort_rows, sort_sample
 from groundfit.core.sample import Array, Sample
 from groundfit.learn.families.family import Fit
 from groundfit.learn.metrics import resample_groups
@@ -90,13 +91,14 @@ def refit_errors(recipe: Recipe, chosen: Settings, sample: Sample, measure: Call
     family = recipe.family
     used = {**family.defaults, **recipe.settings, **chosen}
     settings = {name: used[name] for name in family.defaults}
-    draws = []
-    for seed, weights in enumerate(resample_groups(sample.groups)[:8]):
+    ordered = sort_sample(sample)
+    sample, draws = ordered.sample, []
+    for seed, weights in enumerate(resample_groups(sample)[:8]):
         copies = np.round(weights / weights[weights > 0].min()).astype(int)
         rows = np.repeat(np.arange(len(sample)), copies)
         if np.ptp(sample.y[rows]):
             draws.append(measure(family.fit(sample.take(rows), settings, seed)))
-    return np.std(draws, axis=0, ddof=1)
+    return np.std(draws, axis=0, ddof=1)[ordered.places]
 
 
 def steps(sample: Sample, column: int, count: int) -> Array:
@@ -116,7 +118,7 @@ def sweep(function: Function, X: Array, column: int, values: Array) -> Array:
 
 def sensitivity(function: Function, sample: Sample, rng: np.random.Generator) -> Measured:
     """The jet-grout paper's measure: how far the average prediction moves over seven values of each input."""
-    X = sample.X[rng.permutation(len(sample))[:500]]
+    X = sort_rows(sample).X[rng.permutation(len(sample))[:500]]
     bootstrap = rng.multinomial(len(X), np.full(len(X), 1 / len(X)), 50)
     weights = np.vstack([np.ones(len(X)), bootstrap]) / len(X)  # the rows as they are, then each resample
     scores = []

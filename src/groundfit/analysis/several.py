@@ -12,12 +12,13 @@ from groundfit.analysis.fit import Study, fit_on_folds
 from groundfit.core.errors import naming
 from groundfit.core.findings import Finding
 from groundfit.core.lookup import locate
+from groundfit.core.ordering import group_numbers
 from groundfit.core.sample import Array
 from groundfit.learn.recipes import Recipe
 from groundfit.messages import Message, listing
 from groundfit.parallel.tasks import Progress, Running
 from groundfit.tables.dataset import Dataset
-from groundfit.tables.groups import merge_groups
+from groundfit.tables.partitions import first_rows, merge_groups
 from groundfit.validation.crossval import plan_folds
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ def common_folds(tables: Sequence[Dataset], seed: int, folds: int | None, repeat
     fold_of[:, groups[order[0]]] = plans[0]
     rng = np.random.default_rng(seed)
     for k in order[1:]:
-        present = np.unique(groups[k])
+        numbers = group_numbers(replace(tables[k].sample, groups=groups[k]))
+        present = groups[k][first_rows(numbers)]
         for repeat in fold_of:
             dealt = repeat[present] >= 0
             sizes = np.bincount(repeat[present[dealt]], minlength=plans[0].max() + 1)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from groundfit.analysis.importance import Function
-from groundfit.core.sample import Array
+from groundfit.core.ordering import row_order, sort_sample
+from groundfit.core.sample import Array, Sample
 
 _PREDICTIONS = 240_000  # spent in all, unless the table is too large for the fewest draws
 _FEWEST_DRAWS, _MOST_DRAWS = 8, 128
@@ -140,3 +141,19 @@ def shapley_values(
     doubt = variances + 1e-300
     values += missing[:, None] * (doubt / doubt.sum(axis=1, keepdims=True))
     return ShapleyValues(values, np.sqrt(variances), base, predicted[rows])
+
+
+def shapley_of_sample(
+    function: Function, sample: Sample, rng: np.random.Generator, cases: Array | None = None
+) -> ShapleyValues:
+    """As `shapley_values` with a sample as the background, and the same for any order of the rows and columns."""
+    ordered = sort_sample(sample)
+    if cases is None:
+        rows = row_order(sample)
+    else:
+        cases = cases[:, ordered.columns]
+        rows = np.lexsort(cases.T)
+        cases = cases[rows]
+    values, errors, base, predictions = shapley_values(ordered.adapt(function), ordered.sample.X, rng, cases)
+    cells = np.ix_(rows.argsort(), ordered.places)
+    return ShapleyValues(values[cells], errors[cells], base, predictions[rows.argsort()])

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from groundfit.core.ordering import group_numbers, sort_rows
 from groundfit.core.sample import Array, Sample
 
 
 def assign_folds(sample: Sample, count: int, seed: int) -> Array:
     """A fold number for each row. Groups stay whole, and classes are spread as evenly as the groups allow."""
-    _, group = np.unique(sample.groups, return_inverse=True)
+    group = group_numbers(sample)
     groups = group.max() + 1
     count = min(count, groups)
     content = np.zeros((groups, sample.classes or 1))
@@ -37,10 +38,13 @@ def splits(folds: Array) -> Iterator[tuple[Array, Array]]:
 
 def hold_out(sample: Sample, share: float, seed: int) -> tuple[Array, Array]:
     """One split, with whole groups and even classes, that holds out about `share` of the rows."""
-    _, first, group, sizes = np.unique(sample.groups, return_index=True, return_inverse=True, return_counts=True)
+    group = group_numbers(sample)
+    sizes = np.bincount(group)
     rng = np.random.default_rng(seed)
-    strata = sample.codes[first] if sample.classes else np.zeros(len(first), np.intp)
-    position = np.empty(len(first))
+    strata = np.zeros(len(sizes), np.intp)
+    if sample.classes:
+        np.maximum.at(strata, group, sample.codes)
+    position = np.empty(len(sizes))
     for stratum in np.unique(strata):
         members = rng.permutation(np.flatnonzero(strata == stratum))
         position[members] = (np.arange(len(members)) + rng.random()) / len(members)
@@ -54,6 +58,7 @@ def thin(sample: Sample, rows: int, seed: int) -> Sample:
     """About `rows` rows at the most, in whole groups where the groups are small."""
     if len(sample) <= rows:
         return sample
+    sample = sort_rows(sample)
     if sample.group_count * rows < 50 * len(sample):
         return sample.take(np.sort(np.random.default_rng(seed).permutation(len(sample))[:rows]))
     return sample.take(hold_out(sample, rows / len(sample), seed)[1])

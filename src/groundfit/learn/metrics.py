@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from groundfit.core.ordering import group_numbers
 from groundfit.core.sample import Array, Sample
 
 Scores = dict[str, float]
@@ -123,9 +124,9 @@ def taylor(y: Array, predicted: Array) -> tuple[float, float, float]:
     return float(y.std()), float(predicted.std()), float((predicted - y).std())
 
 
-def resample_groups(groups: Array) -> Array:
+def resample_groups(sample: Sample) -> Array:
     """Bootstrap weights over rows, drawing whole groups: replicates are not independent evidence."""
-    _, group = np.unique(groups, return_inverse=True)
+    group = group_numbers(sample)
     total = group.max() + 1
     weights = np.random.default_rng(0).multinomial(total, np.full(total, 1 / total), RESAMPLES)[:, group]
     return weights / weights.sum(axis=1, keepdims=True)
@@ -133,7 +134,7 @@ def resample_groups(groups: Array) -> Array:
 
 def score_with_errors(sample: Sample, repeats: Array) -> tuple[Scores, Scores]:
     """Each score averaged over repeats, and its standard error from the choice of groups and of folds."""
-    weights = np.vstack([_even(sample), resample_groups(sample.groups)])
+    weights = np.vstack([_even(sample), resample_groups(sample)])
     by_repeat = [weighted_scores(sample, predicted, weights) for predicted in repeats]
     scores, errors = {}, {}
     for name in by_repeat[0]:

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field, replace
 
 from groundfit.core.direction import Direction
 from groundfit.core.errors import InputError, unknown
+from groundfit.core.ordering import sort_sample
 from groundfit.core.sample import Sample
 from groundfit.learn import tuning
 from groundfit.learn.censoring import expect_censored
 from groundfit.learn.families import auto, classic, lightgbm, networks, svm, trees, xgboost
 from groundfit.learn.families.family import Family, Fit
 from groundfit.learn.optimisers.driver import METHODS
+from groundfit.learn.predictors.encoding import Encoded
 from groundfit.learn.settings import Check, Setting, Settings
 from groundfit.messages import Message, phrase
 
@@ -119,6 +121,17 @@ class Recipe:
             self.check_size(sample)  # the search sees only some of the rows, so it would not find this out
             return tuning.tune(self.optimiser, self.family, sample, self.settings, seed, frozenset(self.given))
         return self.family.fit(sample, self.settings, seed)
+
+    def fit_in_order(self, sample: Sample, seed: int) -> Fit:
+        """As `fit`, but the same for any order of the rows and columns, because the family sees them sorted."""
+        ordered = sort_sample(replace(sample, directions=self.directions))
+        fit = replace(self, directions=ordered.sample.directions).fit(ordered.sample, seed)
+        assert isinstance(fit.predictor, Encoded)
+        encoder = replace(fit.predictor.encoder, source=ordered.columns[fit.predictor.encoder.source])
+        notes = fit.notes.copy()
+        if "impurity" in notes:
+            notes["impurity"] = [notes["impurity"][place] for place in ordered.places]
+        return replace(fit, predictor=replace(fit.predictor, encoder=encoder), notes=notes)
 
 
 RECIPES = {

@@ -13,7 +13,7 @@ from groundfit.analysis.compare import Comparison
 from groundfit.analysis.fit import Study
 from groundfit.analysis.importance import Function
 from groundfit.analysis.several import Studies
-from groundfit.analysis.shapley import shapley_values
+from groundfit.analysis.shapley import shapley_of_sample
 from groundfit.core.sample import Array, Sample, derive_seed
 from groundfit.learn import metrics
 from groundfit.learn.families.family import Fit
@@ -63,7 +63,7 @@ class Chapter:
 
 def _insight(function: Function, data: Dataset, seed: int) -> Insight:
     sample = data.sample
-    found = shapley_values(function, data.X, np.random.default_rng(seed))
+    found = shapley_of_sample(function, sample, np.random.default_rng(seed))
     leading = effects.leading_inputs(sample, np.abs(found.values).mean(axis=(0, 2)))
     curves = {j: effects.dependence(function, sample, j) for j in leading}
     pairs = effects.interactions(function, sample, leading)

@@ -15,6 +15,7 @@ from groundfit.analysis import importance
 from groundfit.analysis.drivers import drivers_in_words, ranked
 from groundfit.core.errors import InputError, naming, require_whole, unknown
 from groundfit.core.findings import Finding
+from groundfit.core.ordering import sort_rows
 from groundfit.core.result import Answer
 from groundfit.core.sample import Sample, derive_seed
 from groundfit.learn import metrics
@@ -103,7 +104,9 @@ def _importance(protocol: Protocol, run: Run) -> pd.DataFrame:
         measure = importance.PAPER_MEASURES[protocol.importance]
         chosen = {**run.fits[name].settings, "epochs": 200, "oob_score": False}
         measured = measure(run.fits[name]), importance.refit_errors(run.recipes[name], chosen, training, measure)
-    held_out = shuffle_losses(run.fits[name].predictor, run.data.sample.take(run.testing), training.X, run.seed)
+    held_out = shuffle_losses(
+        run.fits[name].predictor, run.data.sample.take(run.testing), sort_rows(training).X, run.seed
+    )
     return ranked(run.data.schema, *measured, held_out_share=importance.shares(held_out))
 
 

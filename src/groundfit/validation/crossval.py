@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from groundfit.core.errors import InputError, require_whole
+from groundfit.core.ordering import sort_rows
 from groundfit.core.sample import Array, Sample, derive_seed
 from groundfit.learn.families.family import Fit
 from groundfit.learn.folds import assign_folds
@@ -96,7 +97,7 @@ def plan_folds(sample: Sample, seed: int, folds: int | None = None, repeats: int
 
 
 def train(recipe: Recipe, sample: Sample, seed: int) -> Fit:
-    fit = recipe.fit(sample, seed)
+    fit = recipe.fit_in_order(sample, seed)
     if sample.classes or sample.y.min() < 0:
         return fit
     return replace(fit, predictor=NeverNegative(fit.predictor))
@@ -108,7 +109,7 @@ class _Shuffle:
     def __init__(self, held: Sample, donors: Array, seed: int) -> None:
         rng = np.random.default_rng(seed)
         size = min(max(len(held), 60), 200)  # few rows are reused with other donors, and many are thinned
-        self.held = held.take(np.resize(rng.permutation(len(held)), size))
+        self.held = sort_rows(held).take(np.resize(rng.permutation(len(held)), size))
         inputs = np.arange(held.X.shape[1])
         altered = np.tile(self.held.X, (len(inputs) + 1, 1, 1))
         altered[inputs + 1, :, inputs] = donors[rng.integers(len(donors), size=size)].T
@@ -138,7 +139,7 @@ def _score_part(recipe: Recipe, training: Sample, X: Array, shuffled_X: Array, s
 
 def _score_fold(recipe: Recipe, training: Sample, testing: Sample, seed: int) -> FoldResult:
     """A fold's fit is not kept, so a large one is made and used a part at a time."""
-    shuffle = _Shuffle(testing, training.X, seed)
+    shuffle = _Shuffle(testing, sort_rows(training).X, seed)
     parts = [
         _score_part(part, training, testing.X, shuffle.X, derive_seed(seed, number) if number else seed)
         for number, part in enumerate(recipe.parts(training))
@@ -263,5 +264,5 @@ def lead(sample: Sample, first: OutOfFold, second: OutOfFold, errors: float = 3)
     a factor of 1.5, so two true standard errors are three of these. The baseline has no such luck, and needs only two.
     """
     gain = second.losses(sample) - first.losses(sample)
-    noise = errors * (resample_groups(sample.groups) @ gain).std() + 1e-9 * second.losses(sample).mean()
+    noise = errors * (resample_groups(sample) @ gain).std() + 1e-9 * second.losses(sample).mean()
     return int(np.sign(gain.mean())) if abs(gain.mean()) > noise else 0

@@ -84,7 +84,7 @@ def validate_forward(recipe: Recipe, sample: Sample, times: Array, seed: int, ru
     points = learn_encoder(sample.X, sample.levels, "range").apply(sample.X)
     starts = times[~np.isnan(times)]
     cuts = np.quantile(starts, _ORIGINS, method="lower")
-    cuts = np.unique(np.minimum(cuts, starts[starts < starts[-1]].max()))
+    cuts = np.unique(np.minimum(cuts, starts[starts < starts.max()].max()))
     pairs = [(np.flatnonzero(times <= cut), np.flatnonzero(times > cut)) for cut in cuts]
     tasks = [
         partial(_predict_later, recipe, sample.take(earlier), sample.X[later], derive_seed(seed, "forward", origin))
