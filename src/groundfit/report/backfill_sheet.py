@@ -8,6 +8,7 @@ from jinja2 import Environment
 
 from groundfit.engineering.backfill.batch import Batch
 from groundfit.engineering.backfill.job import Fill
+from groundfit.engineering.backfill.method import about_method
 from groundfit.engineering.backfill.wording import about_flow
 from groundfit.messages import current_voice, tr
 
@@ -92,7 +93,10 @@ def _page(fill: Fill, batch: Batch) -> _Page:
     stope = batch.pour.stope
     several = stope.name or len(fill.designs) > 1
     basis = [*batch.strengths, *([about_flow(batch.pumping)] if batch.pumping else [])]
-    basis += [line for line in fill.lines if line.code == "fill_assumes"]
+    basis += [
+        *about_method(has_line=bool(batch.pumping)),
+        *(line for line in fill.lines if line.code == "fill_assumes"),
+    ]
     own = [f.message for f in fill.findings if f.warning and (not f.rows or stope.row in f.rows)]
     warnings = own[:_MOST_WARNINGS]
     if len(own) > _MOST_WARNINGS:

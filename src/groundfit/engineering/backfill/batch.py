@@ -39,7 +39,7 @@ class Batch:
     dry: Mapping[str, float]  # kg/m3, with all of the water under 'water'
     water_density: float
     moisture: Moisture | None
-    strengths: tuple[Message, ...]  # what it needs and what it gives, at each age
+    strengths: tuple[Message, ...]  # why it needs its strength, and what it gives at each age
     pumping: Pumping | None
 
     @property

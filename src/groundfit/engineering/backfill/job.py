@@ -14,6 +14,7 @@ from groundfit.engineering.backfill import stope, tables, wording
 from groundfit.engineering.backfill.batch import Batch
 from groundfit.engineering.backfill.flow import LINE, PUMP, line_of
 from groundfit.engineering.backfill.materials import material_emissions, material_name, material_prices
+from groundfit.engineering.backfill.method import ASSUMPTIONS, about_method
 from groundfit.engineering.backfill.mix import MASSES, RATIOS
 from groundfit.engineering.backfill.plant import Plant, read_moisture, set_up
 from groundfit.engineering.backfill.problem import Designer, Solution, Span, workability_limits
@@ -148,6 +149,15 @@ def _cautions(designer: Designer, stopes: Cases) -> Iterator[Finding]:
             field="field_factor",
             rows=blank,
         )
+    if any("min_strength" not in case.values for case in stopes.sound):
+        yield Finding(
+            "liquefaction_floor",
+            "Where no least strength is given, the fill must reach {least:g} kPa in place, so that it does not liquefy. "
+            "That is a rule of thumb.",
+            "Give your own with {option.min_strength}.",
+            warning=False,
+            least=stope.LIQUEFACTION_FLOOR,
+        )
     if designer.plant.age is None:
         ages = {case.values["age"] for case in stopes.sound}
         yield Finding(
@@ -240,9 +250,9 @@ def design_fill(
         ignore: Columns of the table that do not bear on the answer.
         **case: For every stope. Required: height and length of the exposed face (m), unit_weight (kN/m3),
             safety_factor, and age (as the model's table counts it). Optional: width (m) or volume (m3); field_factor
-            (field over laboratory strength); min_strength (kPa in place); plug_height (m), plug_strength (kPa in
-            place) and plug_age; pipe_diameter (mm), pipe_length and pipe_drop (m), flow (m3/h), and pump_pressure
-            (MPa), without which the paste must flow by gravity.
+            (field over laboratory strength); min_strength (kPa in place; by default 100, against liquefaction);
+            plug_height (m), plug_strength (kPa in place) and plug_age; pipe_diameter (mm), pipe_length and pipe_drop
+            (m), flow (m3/h), and pump_pressure (MPa), without which the paste must flow by gravity.
 
     Example:
         stope = {"height": 60, "length": 40, "width": 10, "unit_weight": 21}
@@ -258,6 +268,7 @@ def design_fill(
         given=case,
         columns={key: header for key, header in columns.items() if key not in _OF_THE_MODEL},
         ignore=ignore,
+        assumptions=ASSUMPTIONS,
     )
     for name, volume in (("annual_volume", annual_volume), ("batch_volume", batch_volume)):
         if volume is not None:
@@ -295,7 +306,7 @@ def design_fill(
         lines += about_savings(savings, in_use, annual_volume)
         notes += [*in_use.findings, *doubts(savings, in_use)]
         frames["savings"] = tables.saved(cases, savings, annual_volume)
-    lines += _closing_remarks(plant, made)
+    lines += [*about_method(has_line=bool(rheology)), *_closing_remarks(plant, made)]
 
     frames["inputs"] = cases.inputs()
     frames["settings"] = settings_table(

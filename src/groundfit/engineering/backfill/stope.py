@@ -9,6 +9,7 @@ from groundfit.engineering.quantities import Quantity, Range
 from groundfit.messages import Message, Option, listing, phrase
 
 _WEAKEST = 10  # kPa
+LIQUEFACTION_FLOOR = 100.0  # kPa in place: a rule of thumb, which the user may replace
 _METRES = Range(above=0, most=1000)
 HEIGHT = Quantity("height", "m", "h|(stope|face|exposed|fill)_height|(采场|暴露)?高度?", _METRES)
 LENGTH = Quantity("length", "m", "l|(exposed|stope|face|strike)_length|(采场|暴露)?长度?", _METRES)
@@ -51,6 +52,16 @@ def required_strength(unit_weight: float, height: float, length: float, safety_f
     return SAFETY_FACTOR.check(safety_factor) * UNIT_WEIGHT.check(unit_weight) * height / (1 + height / length)
 
 
+def _for_the_face(stope: Case) -> float:
+    values = stope.values
+    return required_strength(values["unit_weight"], values["height"], values["length"], values["safety_factor"])
+
+
+def least_strength(stope: Case) -> float:
+    """The floor against liquefaction, in kPa in place."""
+    return stope.values.get("min_strength", LIQUEFACTION_FLOOR)
+
+
 class Need(NamedTuple):
     age: float  # as the model's table counts it
     in_place: float  # kPa
@@ -68,6 +79,11 @@ class Pour:
     @property
     def volume(self) -> float | None:
         return None if self.stope_volume is None else self.share * self.stope_volume
+
+    @property
+    def for_the_face(self) -> float:
+        """The kPa in place that the exposed face needs, before any floor."""
+        return _for_the_face(self.stope)
 
     @property
     def label(self) -> Message | str:
@@ -114,8 +130,7 @@ def pours_of(stope: Case) -> list[Pour]:
     _require_kilopascals(stope)
     values = stope.values
     height, field_factor = values["height"], values.get("field_factor", 1)
-    standing = required_strength(values["unit_weight"], height, values["length"], values["safety_factor"])
-    strength = max(standing, values.get("min_strength", 0))
+    strength = max(_for_the_face(stope), least_strength(stope))
     face = Need(values["age"], strength, strength / field_factor)
     volume = values.get("volume")
     if volume is None and "width" in values:

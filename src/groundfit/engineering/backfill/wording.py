@@ -9,7 +9,7 @@ from groundfit.engineering.backfill.batch import Batch, Pumping
 from groundfit.engineering.backfill.materials import material_name
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.problem import Solution, strength_query
-from groundfit.engineering.backfill.stope import Pour
+from groundfit.engineering.backfill.stope import Pour, least_strength
 from groundfit.messages import Message, listing, phrase
 
 # The design's own statements that are put here in the plant's terms.
@@ -19,6 +19,7 @@ _TO_SPARE = 1.02  # so that a search finds room under the pressure that is advis
 
 
 def strengths(plant: Plant, pour: Pour, values: Mapping[str, float], confidence: float) -> Iterator[Message]:
+    yield _need(plant, pour)
     for need in pour.needs:
         name = strength_query(plant, need, pour.needs[-1].age).name
         yield Message(
@@ -34,12 +35,31 @@ def strengths(plant: Plant, pour: Pour, values: Mapping[str, float], confidence:
         )
 
 
+def _floor(pour: Pour) -> Message:
+    if "min_strength" in pour.stope.values:
+        return phrase("your least strength of {least:g} kPa", least=least_strength(pour.stope))
+    return phrase("the floor of {least:g} kPa against liquefaction", least=least_strength(pour.stope))
+
+
 def _need(plant: Plant, pour: Pour) -> Message:
     face, values = pour.needs[-1], pour.stope.values
-    if face.in_place == values.get("min_strength"):
-        basis = phrase("your least strength, which is more than the exposed face needs")
+    standing = phrase(
+        "an exposed face {height:.4g} m high and {length:.4g} m long, at {weight:.4g} kN/m3 and a safety factor of "
+        "{factor:g}",
+        height=values["height"],
+        length=values["length"],
+        weight=values["unit_weight"],
+        factor=values["safety_factor"],
+    )
+    if face.in_place > pour.for_the_face:
+        basis = phrase(
+            "{floor}; {face}, needs only {strength:.0f} kPa",
+            floor=_floor(pour),
+            face=standing,
+            strength=pour.for_the_face,
+        )
     else:
-        basis = phrase("one exposed face, safety factor {factor:g}", factor=values["safety_factor"])
+        basis = phrase("for {face}; that is no less than {floor}", face=standing, floor=_floor(pour))
     return Message(
         "fill_strength",
         "The fill needs {in_place:.0f} kPa in place ({basis}). At a field factor of {field_factor:g}, that is "
@@ -145,7 +165,7 @@ def about_pour(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None
     """In full, for a stope that is designed alone."""
     if batch is None:
         return [*_blocked(solution), _need(plant, pour)]
-    lines: list[Message] = [_use(batch), *_as_delivered(batch), _need(plant, pour), *batch.strengths]
+    lines: list[Message] = [_use(batch), *_as_delivered(batch), *batch.strengths]
     limits = [solution.named(limit) for limit in solution.design.binding_limits]
     if flow := batch.pumping:
         lines.append(about_flow(flow))
@@ -160,10 +180,12 @@ def about_pour(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None
 
 def in_brief(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None) -> Message:
     """For one pour among several."""
-    needs = (
+    needs = [
         phrase("{strength:.0f} kPa at an age of {age}", strength=need.in_place, age=plant.show_age(need.age))
         for need in pour.needs
-    )
+    ]
+    if pour.needs[-1].in_place > pour.for_the_face:
+        needs[-1] = phrase("{need} ({floor})", need=needs[-1], floor=_floor(pour))
     if batch:
         sentences = [_use(batch), *_as_delivered(batch), *([about_flow(batch.pumping)] if batch.pumping else [])]
     else:

@@ -39,7 +39,7 @@ class Backfill(Opening, ToFolder):
         str | None, About("For a table of ratios: binder over 'tailings' or over all 'solids'.")
     ] = None
     field_factor: Annotated[float | None, About("Field strength over laboratory strength. By default 1.")] = None
-    min_strength: Annotated[float | None, About("In place, kPa")] = None
+    min_strength: Annotated[float | None, About("The floor against liquefaction, kPa in place. By default 100.")] = None
     plug_height: Annotated[float | None, About("Of a plug that is poured first, m")] = None
     plug_strength: Annotated[float | None, About("That the plug needs in place, kPa")] = None
     plug_age: Annotated[float | None, About("At which the plug needs that strength.")] = None

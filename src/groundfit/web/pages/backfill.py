@@ -7,6 +7,7 @@ from htmltools import TagChild
 
 from groundfit.core.errors import InputError
 from groundfit.engineering.backfill.mix import Mix, recorded_mix
+from groundfit.engineering.backfill.stope import LIQUEFACTION_FLOOR
 from groundfit.messages import phrase, tr
 from groundfit.report.folder import WORKBOOK
 from groundfit.service.projects.contents import Run, Values
@@ -33,11 +34,12 @@ def _stope() -> list[Control]:
 
 def _strength(desk: Desk) -> list[Control]:
     age_unit, ages = shared.tested_ages(desk.model)
+    floor = f"{LIQUEFACTION_FLOOR:g}"
     return [
         Number("safety_factor", tr("Safety factor"), required=True, help=tr("On Mitchell's required strength.")),
         Number("age", tr("Design age"), age_unit, required=True, help=ages),
         Number("field_factor", tr("Field factor"), hint="1", help=tr("Field over laboratory strength.")),
-        Number("min_strength", tr("Least strength"), "kPa", hint="0", help=tr("In place.")),
+        Number("min_strength", tr("Least strength"), "kPa", hint=floor, help=tr("In place, against liquefaction.")),
     ]
 
 
