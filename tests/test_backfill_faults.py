@@ -75,3 +75,15 @@ def test_the_floor_against_liquefaction(lab, least, needed):
     assert (mix.required_kpa, mix.laboratory_kpa) == approx((needed, 2 * needed))
     for text in (" ".join(fill.summary()), pages(fill)[0]):
         assert ("100 kPa against liquefaction" in text) == (least is None)
+
+
+LINE = {"yield_stress": FAULTS / "ys.csv", "pipe_diameter": 150, "pipe_length": 1500, "flow": 80}
+
+
+def test_a_line_with_spare_head_will_not_run_full(lab):
+    fill = gf.backfill.design_fill(lab, **STOPE | {"height": 10}, **LINE, pipe_drop=1100)
+    assert fill.tables()["pumping"].spare_head_mpa[0] == approx(14.4, abs=0.1)
+    for text in (" ".join(fill.summary()), pages(fill)[0]):
+        assert "will not run full, because 14.4" in text and "flows by gravity" not in text
+    balanced = gf.backfill.design_fill(lab, **STOPE | {"height": 10}, **LINE, pipe_drop=305)
+    assert said(balanced, "flows_by_gravity")

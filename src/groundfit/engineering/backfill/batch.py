@@ -32,6 +32,11 @@ class Pumping:
         """MPa"""
         return self.line.head(self.density) / 1e6
 
+    @property
+    def spare_head(self) -> float:
+        """The MPa of the drop that friction does not use up."""
+        return max(self.head - self.loss, 0.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:

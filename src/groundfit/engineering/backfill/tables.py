@@ -45,6 +45,7 @@ _HEADERS = {
     "loss_mpa": phrase("Loss along the line (MPa)"),
     "head_mpa": phrase("Gained from the drop (MPa)"),
     "pump_mpa": phrase("Needed from a pump (MPa)"),
+    "spare_head_mpa": phrase("Spare head (MPa)"),
     "current_chance": phrase("Chance that the mix in use passes (-)"),
     "cement_kg_per_m3": phrase("Cement saved (kg/m3)"),
     "money_per_m3": phrase("Money saved (currency/m3)"),
@@ -135,6 +136,7 @@ def pumping(stopes: Cases, batches: Sequence[Batch]) -> DataFrame:
                 "loss_mpa": flow.loss,
                 "head_mpa": flow.head,
                 "pump_mpa": max(flow.loss - flow.head, 0.0),
+                "spare_head_mpa": flow.spare_head,
             }
             rows.append(_identity(stopes, batch.pour) | figures)
     return _frame(rows)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from groundfit.core.findings import Finding
 from groundfit.core.schema import percent, round_down, show_number
 from groundfit.engineering.backfill.batch import Batch, Pumping
+from groundfit.engineering.backfill.flow import STRONGEST_PUMP
 from groundfit.engineering.backfill.materials import material_name
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.problem import Solution, strength_query
 from groundfit.engineering.backfill.stope import Pour, least_strength
-from groundfit.messages import Message, listing, phrase
+from groundfit.messages import Listing, Message, listing, phrase
 
 # The design's own statements that are put here in the plant's terms.
 _RESTATED = ("design_inputs", "design_prediction", "design_binding")
@@ -99,6 +100,17 @@ def _as_delivered(batch: Batch) -> Iterator[Message]:
 
 def about_flow(flow: Pumping) -> Message:
     facts = {"velocity": flow.line.velocity, "loss": flow.loss, "head": flow.head}
+    if flow.loss < _NEARLY_ALL * flow.head:
+        return Message(
+            "spare_head",
+            "The line will not run full, because {spare:.2f} MPa of head is spare: at {velocity:.2f} m/s the line "
+            "loses {loss:.2f} MPa, and the drop gives {head:.2f}. The paste will fall freely in part of it, which "
+            "wears the pipe.",
+            "A narrower pipe, more flow or a choke would use up that head.",
+            spare=flow.spare_head,
+            field=None,
+            **facts,
+        )
     if flow.loss <= flow.head:
         return Message(
             "flows_by_gravity",
@@ -116,11 +128,20 @@ def about_flow(flow: Pumping) -> Message:
     )
 
 
+def _without_formulas(line: Message, solution: Solution) -> Message:
+    """The design quotes the limits that stand in its way as formulas, which this job wrote and the user never saw."""
+    bounds = line.parameters.get("bounds")
+    if not isinstance(bounds, Listing):
+        return line
+    names = listing(dict.fromkeys(solution.named(str(bound)) for bound in bounds.items), separator="; ")
+    return Message("own_bound", "A mix would meet it but for {limits}.", limits=names)
+
+
 def _blocked(solution: Solution) -> Iterator[Message]:
     limit = solution.named(solution.design.blocking_limit or "")
     yield Message("no_design", "No mix meets every limit. What blocks it is {limit}.", limit=limit)
     if not solution.blocked_by_flow:
-        yield from solution.design.lines[1:]
+        yield from (_without_formulas(line, solution) for line in solution.design.lines[1:])
     if flow := solution.easiest:
         yield Message(
             "pump_needed",
@@ -129,7 +150,7 @@ def _blocked(solution: Solution) -> Iterator[Message]:
             "It needs a wider pipe, less flow, or {option.pump_pressure:{needed:g}}.",
             loss=flow.loss,
             head=flow.head,
-            needed=math.ceil(10 * (_TO_SPARE * flow.loss - flow.head)) / 10,
+            needed=min(math.ceil(10 * (_TO_SPARE * flow.loss - flow.head)) / 10, STRONGEST_PUMP),
         )
 
 
