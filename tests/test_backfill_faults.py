@@ -2,8 +2,10 @@
 
 import html
 import re
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import codes
@@ -11,6 +13,7 @@ from pytest import approx
 
 import groundfit as gf
 from groundfit.messages import Voice, speaking
+from groundfit.papers import simulated
 from groundfit.report.backfill_sheet import render_batch_sheet
 
 FAULTS = Path(__file__).parent / "faults"
@@ -87,3 +90,105 @@ def test_a_line_with_spare_head_will_not_run_full(lab):
         assert "will not run full, because 14.4" in text and "flows by gravity" not in text
     balanced = gf.backfill.design_fill(lab, **STOPE | {"height": 10}, **LINE, pipe_drop=305)
     assert said(balanced, "flows_by_gravity")
+
+
+def saved(fill):
+    return fill.tables()["savings"].iloc[0]
+
+
+@pytest.fixture(scope="module")
+def two_binders():
+    """Simulated, with a slag blend that is half as strong again as OPC."""
+    rows = list(product(["OPC", "Slag blend"], [0.083, 0.1, 0.125, 0.167, 0.25], [70, 72, 74, 76]))
+    tests = pd.DataFrame(rows, columns=["Binder", "Binder tailings ratio", "Concentration (%)"])
+    law = 7 * tests.iloc[:, 1] ** 1.3 * np.exp(0.09 * (tests.iloc[:, 2] - 72)) * np.where(tests.Binder == "OPC", 1, 1.5)
+    tests["UCS (MPa)"] = law * np.random.default_rng(0).lognormal(0, 0.05, len(tests))
+    return gf.fit(tests, "gp", jobs=1, repeats=1).model
+
+
+SLAG = STOPE | {"fixed": {"specific_gravity": 2.8, "binder": "slag BLEND"}}
+IN_USE = {"binder_ratio": "1:8", "concentration": 72}  # 0.47 MPa with OPC, and 0.70 with the blend
+
+
+def test_the_mix_in_use_keeps_its_own_binder(two_binders):
+    with pytest.raises(gf.InputError, match=r"Binder = Slag blend.*current=\{'binder'"):
+        gf.backfill.design_fill(two_binders, **SLAG, current=IN_USE)
+    opc, slag = (
+        gf.backfill.design_fill(two_binders, **SLAG, current=IN_USE | {"Binder": name})
+        for name in ("opc", "Slag blend")
+    )
+    assert saved(opc).current_chance < 0.1 and saved(slag).current_chance > 0.9
+    assert "kg/m3 of OPC" in str(said(opc, "current_mix")) and "Slag blend" in opc.summary()[0]
+    assert "Slag blend" in pages(opc)[0] and "Cement" not in pages(opc)[0]
+    assert opc.table.binder_name.dropna().tolist() == ["Slag blend"]
+
+
+def test_each_binder_has_its_own_price_density_and_emissions(two_binders):
+    given = SLAG | {"current": IN_USE | {"binder": "OPC"}}
+    alike = gf.backfill.design_fill(two_binders, **given, prices={"cement": 0.1})
+    assert said(alike, "one_price_for_two").parameters["key"] == "opc" and said(alike, "one_emission_for_two")
+    own = {"prices": {"cement": 0.3, "opc": 0.1}, "emissions": {"Slag blend": 0.3}, "densities": {"slag_blend": 2900}}
+    fill = gf.backfill.design_fill(two_binders, **given, **own)
+    kg, opc = fill.batches[0].dry, 1 / (9 * (1 / 0.72 - 1) / 1000 + 8 / 2800 + 1 / 3150)
+    assert kg["water"] / 1000 + kg["tailings"] / 2800 + kg["cement"] / 2900 == approx(1)
+    assert saved(fill).money_per_m3 == approx(0.1 * opc - 0.3 * kg["cement"])
+    assert saved(fill).co2_saved_kg_per_m3 == approx(0.81 * opc - 0.3 * kg["cement"])
+    assert said(fill, "mixed_saving") and not [line for line in fill.lines if line.code.endswith("for_two")]
+
+
+def test_a_column_of_binders_is_not_taken_for_their_amount(two_binders):
+    problem = {
+        "mix": {"binder_basis": "tailings", "tailings_density": 2800},
+        "fixed": {"binder": "OPC"},
+        "variables": {"binder_tailings_ratio": {}, "concentration": {}},
+        "minimize": {"least": "cement_kg"},
+    }
+    assert gf.design(two_binders, problem).feasible
+
+
+@pytest.mark.parametrize(
+    ("basis", "written", "share"),
+    [
+        *(("tailings", written, 1 / 6) for written in ("1:6", "6:1", "1：6", "1/6", 100 / 6, "16.66667%")),
+        ("solids", "1:6", 1 / 6),
+        ("solids", 20, 1 / 4),
+    ],
+)
+def test_a_ratio_in_use_is_put_on_the_scale_of_the_tests(lab, basis, written, share):
+    current = {"cement": written, "concentration": "72%"}
+    fill = gf.backfill.design_fill(lab, **STOPE | {"binder_basis": basis}, current=current)
+    assert said(fill, "current_mix").parameters["share"] == approx(share)
+
+
+def test_a_fraction_is_not_taken_for_a_percentage(lab):
+    with pytest.raises(gf.InputError, match=r"give current=\{'cement': 16.7\}"):
+        gf.backfill.design_fill(lab, **STOPE, current={"cement": 0.167, "concentration": 72})
+
+
+def test_the_examples_design_saves_nothing_against_itself():
+    model = gf.fit(simulated.backfill(), "gp", jobs=1, folds=3, repeats=1).model
+    grading = {"specific_gravity": 2.61, "d10_mm": 0.005, "d50_mm": 0.083, "cu": 27.43, "cc": 0.87}
+    given = {"height": 60, "length": 40, "unit_weight": 21, "safety_factor": 2, "age": 28, "field_factor": 0.7}
+    given |= {"concentration": (76, 82), "prices": {"cement": 0.12}, "fixed": grading}
+    fill = gf.backfill.design_fill(model, **given)
+    kg, mix = fill.batches[0].dry, fill.tables()["mixes"].iloc[0]
+    assert "masses_scaled" in codes(fill) and {name: mix[f"{name}_kg_m3"] for name in kg} == approx(kg)
+    as_tested = {name: fill.designs[0].best[f"{name}_kg_m3"] for name in kg}
+    for masses in (kg, as_tested):
+        current = {name: round(mass) for name, mass in masses.items()}
+        again = gf.backfill.design_fill(model, **given, current=current, annual_volume=2e5)
+        assert saved(again).money_per_year == 0 and saved(again).current_chance >= 0.9
+        assert "saves nothing" in str(said(again, "no_saving")) and "cu = 27.43" in str(said(again, "current_shares"))
+
+
+def test_a_plug_with_no_mix_is_no_success(lab):
+    given = STOPE | LINE | {"pipe_drop": 400, "plug_height": 6, "plug_strength": 520, "plug_age": 3, "width": 10}
+    given |= {"current": {"cement": "1:6", "concentration": 72}, "annual_volume": 2e5}
+    pumped, by_gravity = (gf.backfill.design_fill(lab, **given, pump_pressure=pump) for pump in (20, 0))
+    assert pumped.feasible and "cement_t_per_year" in saved(pumped)
+    assert not by_gravity.feasible and "cement_t_per_year" not in saved(by_gravity)
+    assert said(by_gravity, "current_chance") == said(pumped, "current_chance")
+    assert "The plug" in str(said(by_gravity, "saving_unknown")) and "paste_" not in " ".join(by_gravity.summary())
+    assert "The plug has no mix" in pages(by_gravity)[0] and by_gravity.table.no_mix.notna().sum() == 1
+    with speaking(Voice(language="zh")):
+        assert "充填塞没有配比" in pages(by_gravity)[0]

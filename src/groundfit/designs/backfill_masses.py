@@ -1,8 +1,8 @@
 """The kg/m3 of a backfill that was recorded as a binder ratio and a solids concentration."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -167,10 +167,17 @@ def ratio_in_model(model: Model, position: int, concentration: int | None) -> Bi
         return read_ratio(model.schema, model.domain.tests, strengths, sites, position, concentration)
 
 
+def amounts_only(columns: Sequence[Column]) -> list[Column]:
+    """The columns with each category's name hidden. One headed 'Binder' says which binder, and not how much."""
+    return [
+        replace(column, key=f"#{j}", header=f"#{j}") if column.levels else column for j, column in enumerate(columns)
+    ]
+
+
 def _position(model: Model, name: str, stated: str | None, pattern: str) -> int:
     if stated:
         return locate(model.schema.inputs, stated, f"mix.{name}")
-    (position,) = resolve(model.schema.inputs, [Sought(pattern=pattern)])
+    (position,) = resolve(amounts_only(model.schema.inputs), [Sought(pattern=pattern)])
     if position is None:
         raise InputError(
             "mix_not_found",

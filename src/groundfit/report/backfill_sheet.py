@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment
 
-from groundfit.engineering.backfill.batch import Batch
+from groundfit.engineering.backfill.batch import Batch, NoMix
 from groundfit.engineering.backfill.job import Fill
 from groundfit.engineering.backfill.method import about_method
 from groundfit.engineering.backfill.wording import about_flow
@@ -18,6 +18,7 @@ _MOST_WARNINGS = 5  # more would overflow the page
 
 class _Page(NamedTuple):
     title: str
+    alerts: list[str]  # for each other pour of this stope that has no mix
     weights: list[list[str]]  # the headers first and the totals last
     moisture: str
     corrections: list[list[str]]  # each row begins with its header
@@ -29,7 +30,7 @@ class _Page(NamedTuple):
 def _material(name: str, batch: Batch) -> str:
     if name == "tailings":
         return tr("Tailings, as delivered") if batch.moisture else tr("Tailings, dry")
-    return {"water": tr("Water to add"), "cement": tr("Cement")}.get(name, name)
+    return {"water": tr("Water to add"), "cement": batch.binder or tr("Cement")}.get(name, name)
 
 
 def _weights(batch: Batch, batch_volume: float | None) -> list[list[str]]:
@@ -84,25 +85,31 @@ def _corrections(batch: Batch) -> list[list[str]]:
 def _checks(batch: Batch) -> Iterator[tuple[str, str]]:
     yield tr("Solids by mass (%)"), f"{batch.concentration:.1f}"
     yield tr("Density (kg/m3)"), f"{batch.density:,.0f}"
-    yield tr("Cement over dry tailings (%)"), f"{100 * batch.dry['cement'] / batch.dry['tailings']:.1f}"
+    binder = tr("{binder} over dry tailings (%)", binder=batch.binder or tr("Cement"))
+    yield binder, f"{100 * batch.dry['cement'] / batch.dry['tailings']:.1f}"
     if batch.pumping:
         yield tr("Yield stress, at most (Pa)"), f"{batch.pumping.yield_stress:,.0f}"
 
 
+def _alert(gap: NoMix) -> str:
+    return tr("{pour} has no mix. Do not pour it from this sheet. {reason}", pour=gap.label, reason=gap.reason)
+
+
 def _page(fill: Fill, batch: Batch) -> _Page:
     stope = batch.pour.stope
-    several = stope.name or len(fill.designs) > 1
+    several = stope.name or len(fill.batches) + len(fill.gaps) > 1
     basis = [*batch.strengths, *([about_flow(batch.pumping)] if batch.pumping else [])]
     basis += [
         *about_method(has_line=bool(batch.pumping)),
         *(line for line in fill.lines if line.code == "fill_assumes"),
     ]
-    own = [f.message for f in fill.findings if f.warning and (not f.rows or stope.row in f.rows)]
+    own = [finding.message for finding in fill.warnings_for(stope)]
     warnings = own[:_MOST_WARNINGS]
     if len(own) > _MOST_WARNINGS:
         warnings.append(tr("The report has {number} more warnings.", number=len(own) - _MOST_WARNINGS))
     return _Page(
         title=tr("Batch sheet: {pour}", pour=batch.pour.label) if several else tr("Batch sheet"),
+        alerts=[_alert(gap) for gap in fill.gaps if gap.stope is stope],
         weights=_weights(batch, fill.batch_volume),
         moisture=_about_moisture(batch),
         corrections=_corrections(batch),
@@ -116,6 +123,7 @@ def render_batch_sheet(fill: Fill) -> bytes:
     source = Path(__file__).with_suffix(".html").read_text("utf-8")
     words = {
         "title": tr("Batch sheet"),
+        "gaps": tr("Batch sheet: pours with no mix"),
         "corrections": tr("If the moisture differs"),
         "checks": tr("Check at the mixer"),
         "target": tr("Design value"),
@@ -125,5 +133,8 @@ def render_batch_sheet(fill: Fill) -> bytes:
         "signatures": [tr("Date and shift"), tr("Moisture measured (%)"), tr("Specimen numbers"), tr("Operator")],
     }
     pages = [_page(fill, batch) for batch in fill.batches]
+    # A stope with no page of its own must not seem to have been forgotten, or to share another's mix.
+    with_page = {batch.pour.stope for batch in fill.batches}
+    gaps = [_alert(gap) for gap in fill.gaps if gap.stope not in with_page]
     template = Environment(autoescape=True).from_string(source)
-    return template.render(language=current_voice().language, words=words, pages=pages).encode()
+    return template.render(language=current_voice().language, words=words, pages=pages, gaps=gaps).encode()

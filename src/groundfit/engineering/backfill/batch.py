@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from groundfit.core.units import GRAVITY
 from groundfit.engineering.backfill.flow import Line, pressure_gradient
+from groundfit.engineering.backfill.mix import solids_percent
 from groundfit.engineering.backfill.plant import Moisture
 from groundfit.engineering.backfill.stope import Pour
+from groundfit.engineering.cases import Case
 from groundfit.messages import Message
 
 
@@ -42,6 +44,7 @@ class Pumping:
 class Batch:
     pour: Pour
     dry: Mapping[str, float]  # kg/m3, with all of the water under 'water'
+    binder: str | None  # the name of its cement, if the tests had several
     water_density: float
     moisture: Moisture | None
     strengths: tuple[Message, ...]  # why it needs its strength, and what it gives at each age
@@ -60,7 +63,7 @@ class Batch:
     @property
     def concentration(self) -> float:
         """% solids by mass"""
-        return 100 * (1 - self.dry["water"] / self.density)
+        return solids_percent(self.dry)
 
     @property
     def volume_fraction(self) -> float:
@@ -71,3 +74,16 @@ class Batch:
         """kg/m3 to weigh: the tailings with their moisture, and only the water that is still to be added."""
         carried = self.dry["tailings"] * moisture.per_dry_mass if moisture else 0
         return {**self.dry, "tailings": self.dry["tailings"] + carried, "water": self.dry["water"] - carried}
+
+
+@dataclass(frozen=True, eq=False)
+class NoMix:
+    """A pour that no mix satisfies, or a whole stope that is not analysed."""
+
+    stope: Case
+    pour: Pour | None
+    reason: Message
+
+    @property
+    def label(self) -> Message | str:
+        return self.pour.label if self.pour else self.stope.label

@@ -10,16 +10,18 @@ from groundfit.core.errors import InputError, require_number
 from groundfit.core.findings import Finding
 from groundfit.core.schema import Label
 from groundfit.designs.solve import Design
-from groundfit.engineering.backfill import stope, tables, wording
-from groundfit.engineering.backfill.batch import Batch
+from groundfit.engineering.backfill import settings, stope, tables, wording
+from groundfit.engineering.backfill.batch import Batch, NoMix
+from groundfit.engineering.backfill.current import read_current
 from groundfit.engineering.backfill.flow import LINE, PUMP, line_of
-from groundfit.engineering.backfill.materials import material_emissions, material_name, material_prices
+from groundfit.engineering.backfill.materials import Rates, for_binder, material_emissions, material_prices
 from groundfit.engineering.backfill.method import ASSUMPTIONS, about_method
 from groundfit.engineering.backfill.mix import MASSES, RATIOS
+from groundfit.engineering.backfill.other_inputs import binder_column, binders_of
 from groundfit.engineering.backfill.plant import Plant, read_moisture, set_up
 from groundfit.engineering.backfill.problem import Designer, Solution, Span, workability_limits
 from groundfit.engineering.backfill.rheology import Rheology, read_rheology
-from groundfit.engineering.backfill.savings import CurrentMix, about_savings, doubts, saving
+from groundfit.engineering.backfill.savings import about_savings, compare, doubts, one_rate_for_two_binders
 from groundfit.engineering.backfill.sources import (
     load_models,
     slump_model_of,
@@ -28,10 +30,10 @@ from groundfit.engineering.backfill.sources import (
     yield_model_among,
 )
 from groundfit.engineering.backfill.stope import Pour, pours_of
-from groundfit.engineering.cases import Cases, read_cases
+from groundfit.engineering.cases import Case, Cases, read_cases
 from groundfit.engineering.models import fixed_settings
 from groundfit.engineering.quantities import Quantity
-from groundfit.engineering.results import Decision, Setting, settings_table
+from groundfit.engineering.results import Decision, settings_table
 from groundfit.messages import Message, Option, listing, phrase
 from groundfit.model.model import Model, ModelSource
 from groundfit.tables.table import TableSource
@@ -50,6 +52,12 @@ class Fill(Decision):
     designs: tuple[Design, ...]  # one for each pour
     batches: tuple[Batch, ...]  # one for each pour that has a mix
     batch_volume: float | None  # m3 in one load of the mixer
+    gaps: tuple[NoMix, ...]  # the pours that have no mix, and the stopes that are not analysed
+    stope_findings: tuple[Finding, ...]  # those of `findings` whose rows are stopes, and not tests
+
+    def warnings_for(self, stope: Case) -> list[Finding]:
+        of_others = [finding for finding in self.stope_findings if finding.rows and stope.row not in finding.rows]
+        return [finding for finding in self.findings if finding.warning and finding not in of_others]
 
 
 def _quantities(model: Model) -> list[Quantity]:
@@ -103,11 +111,13 @@ def _solve(stopes: Cases, designer: Designer) -> dict[Pour, Solution]:
 def _batch(designer: Designer, pour: Pour, values: Mapping[str, float]) -> Batch:
     plant, pumping = designer.plant, designer.pumping(line_of(pour.stope), values)
     strengths = tuple(wording.strengths(plant, pour, values, designer.confidence))
-    return Batch(pour, plant.masses(values), plant.densities["water"], designer.moisture, strengths, pumping)
+    return Batch(
+        pour, plant.masses(values), plant.binder, plant.densities["water"], designer.moisture, strengths, pumping
+    )
 
 
 def _statements(
-    plant: Plant, stopes: Cases, solutions: Mapping[Pour, Solution], batches: Mapping[Pour, Batch]
+    plant: Plant, stopes: Cases, solutions: Mapping[Pour, Solution], batches: Mapping[Pour, Batch | None]
 ) -> list[Message]:
     if len(solutions) == 1 and len(stopes.rows) == 1:
         ((pour, solution),) = solutions.items()
@@ -123,12 +133,25 @@ def _closing_remarks(plant: Plant, batches: Collection[Batch]) -> Iterator[Messa
             "rate_the_line",
             "To rate the line's risk, give the table 'pipeline' to {command.pipeline}, with the factors that it lacks.",
         )
-    assumed = [f"{key} = {value}" for key, value in plant.fixed.items() if key not in plant.mix.masses.values()]
+    binder = binder_column(plant.strength)
+    counted = {*plant.mix.masses.values(), binder and binder.key}
+    assumed = [f"{key} = {value}" for key, value in plant.fixed.items() if key not in counted]
     if assumed and batches:
         yield Message(
             "fill_assumes",
             "The strength also relies on {inputs}, which the batch sheet does not count.",
             inputs=listing(assumed, 30),
+        )
+
+
+def _blank_field_factors(stopes: Cases) -> Iterator[Finding]:
+    blank = [case.row for case in stopes.sound if "field_factor" not in case.values]
+    if blank and any(quantity.key == "field_factor" for quantity in stopes.quantities):
+        yield Finding(
+            "no_field_factor",
+            "The field factor is empty in {rows}, so the fill there is taken to reach the laboratory's strength.",
+            field="field_factor",
+            rows=blank,
         )
 
 
@@ -141,19 +164,11 @@ def _cautions(designer: Designer, stopes: Cases) -> Iterator[Finding]:
             "Pumpability is unchecked.",
             "Give {option.concentration}, {option.slump_model} or {option.yield_stress}.",
         )
-    blank = [case.row for case in stopes.sound if "field_factor" not in case.values]
-    if blank and any(quantity.key == "field_factor" for quantity in stopes.quantities):
-        yield Finding(
-            "no_field_factor",
-            "The field factor is empty in {rows}, so the fill there is taken to reach the laboratory's strength.",
-            field="field_factor",
-            rows=blank,
-        )
     if any("min_strength" not in case.values for case in stopes.sound):
         yield Finding(
             "liquefaction_floor",
-            "Where no least strength is given, the fill must reach {least:g} kPa in place, so that it does not liquefy. "
-            "That is a rule of thumb.",
+            "Where no least strength is given, the fill must reach {least:g} kPa in place, so that it does not "
+            "liquefy. That is a rule of thumb.",
             "Give your own with {option.min_strength}.",
             warning=False,
             least=stope.LIQUEFACTION_FLOOR,
@@ -169,30 +184,25 @@ def _cautions(designer: Designer, stopes: Cases) -> Iterator[Finding]:
         )
 
 
-def _settings(designer: Designer, current: CurrentMix | None, emissions: Mapping[str, float]) -> Iterator[Setting]:
-    plant = designer.plant
-    for model in plant.models:
-        yield phrase("Tests behind the model of {target}", target=model.schema.target.header), len(model.rows), ""
-    yield phrase("Unit of strength"), plant.unit, ""
-    yield phrase("Confidence"), designer.confidence, "-"
-    yield phrase("Binder basis"), plant.basis, ""
-    for material, density in plant.densities.items():
-        yield phrase("Density of {material}", material=material_name(material)), density, "kg/m3"
-    for material, price in designer.prices.items():
-        yield phrase("Price of {material}", material=material_name(material)), price, str(phrase("currency/kg"))
-    for material, factor in emissions.items():
-        yield phrase("Emissions of {material}", material=material_name(material)), factor, "kg CO2e/kg"
-    if designer.moisture:
-        yield phrase("Moisture, {basis} basis", basis=designer.moisture.basis), designer.moisture.percent, "%"
-    if designer.rheology:
-        yield phrase("Least yield stress"), designer.min_yield_stress, "Pa"
-    if current:
-        for material, mass in current.masses.items():
-            yield phrase("Mix in use: {material}", material=material_name(material)), mass, "kg/m3"
+def _rates(
+    plant: Plant, prices: Mapping[str, float], emissions: Mapping[str, float] | None, findings: list[Finding]
+) -> Rates:
+    """For the plant's own binder. With `emissions` of None, no CO2e is counted."""
+    materials, binder, binders = plant.mix.masses, plant.binder, binders_of(plant.mix)
+    per_kg = material_prices(materials, for_binder(prices, binder, binders), findings)
+    if emissions is None:
+        return Rates(per_kg, {})
+    return Rates(per_kg, material_emissions(materials, for_binder(emissions, binder, binders), findings))
 
 
-def _span_settings(name: Message, span: Span, unit: str) -> Sequence[Setting]:
-    return [(name, str(phrase("{low:g} to {high:g}", low=span[0], high=span[1])), unit)] if span else []
+def _gaps(stopes: Cases, solutions: Mapping[Pour, Solution]) -> list[NoMix]:
+    blocked = [
+        NoMix(pour.stope, pour, next(wording.why_no_mix(found)))
+        for pour, found in solutions.items()
+        if not found.values
+    ]
+    stopped = [NoMix(case, None, case.fault) for case in stopes.rows if case.fault and case.fault.code != "total_row"]
+    return [*blocked, *stopped]
 
 
 def design_fill(
@@ -240,8 +250,9 @@ def design_fill(
         moisture_basis: Water over their "wet" or their "dry" mass.
         batch_volume: One load of the mixer, m3.
         current: The mix in use, as the tests record it or, for tests of ratios, as kg/m3 of water, tailings and cement.
+            It needs its own binder and additives, if the tests vary them, and may have any other input of its own.
         annual_volume: m3 of fill in a year, for the saving against `current`.
-        prices: Per kg of each material.
+        prices: Per kg of each material. Here and below, each of the tests' binders may be given by its name.
         densities: Of each material's particles, kg/m3. The tailings' is by default from their specific gravity.
         emissions: kg CO2e per kg of each material.
         fixed: Values for the model's other inputs.
@@ -287,41 +298,63 @@ def design_fill(
 
     notes = list(unused_models(given, models))
     plant = set_up(models, fixed, of_model, strength_unit, binder_basis, densities or {}, notes)
-    prices = material_prices(plant.mix.masses, prices or {}, notes)
-    emissions = material_emissions(plant.mix.masses, emissions or {}, notes) if emissions or current else {}
+    prices, emissions = prices or {}, emissions or {}
+    rates = _rates(plant, prices, emissions if emissions or current else None, notes)
     workability, wetness = workability_limits(concentration, slump, slumps), read_moisture(moisture, moisture_basis)
-    designer = Designer(plant, prices, confidence, workability, wetness, rheology, min_yield_stress)
-    in_use = CurrentMix(plant, current, cases.sound[0].values["age"]) if current else None
+    designer = Designer(plant, rates.prices, confidence, workability, wetness, rheology, min_yield_stress)
+    in_use = read_current(plant, current, cases.sound[0].values["age"], notes) if current else None
+    own_rates = _rates(in_use.plant, prices, emissions, notes) if in_use else rates
 
     solutions = _solve(cases, designer)
-    batches = {pour: _batch(designer, pour, found.values) for pour, found in solutions.items() if found.values}
-    made = tuple(batches.values())
+    batches = {
+        pour: _batch(designer, pour, found.values) if found.values else None for pour, found in solutions.items()
+    }
+    made, gaps = tuple(filter(None, batches.values())), _gaps(cases, solutions)
     lines = _statements(plant, cases, solutions, batches)
-    frames = {"batch_sheet": tables.batch_sheet(cases, made, prices, emissions)}
+    frames = {"batch_sheet": tables.batch_sheet(cases, made, gaps, rates)}
     frames["mixes"] = tables.mixes(cases, plant, solutions)
     if rheology:
         frames |= {"pumping": tables.pumping(cases, made), "pipeline": tables.pipelines(made)}
-    if in_use and made:
-        savings = [saving(batch, in_use, prices, emissions) for batch in made]
-        lines += about_savings(savings, in_use, annual_volume)
-        notes += [*in_use.findings, *doubts(savings, in_use)]
-        frames["savings"] = tables.saved(cases, savings, annual_volume)
+    if in_use:
+        in_use = in_use.or_design(plant, (found.values for found in solutions.values() if found.values))
+        comparison = compare(plant, batches, gaps, in_use, rates, own_rates)
+        lines += about_savings(comparison, annual_volume)
+        lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, prices, emissions)
+        notes += doubts(comparison)
+        frames["savings"] = tables.saved(cases, comparison, annual_volume)
     lines += [*about_method(has_line=bool(rheology)), *_closing_remarks(plant, made)]
 
     frames["inputs"] = cases.inputs()
     frames["settings"] = settings_table(
         [
-            *_settings(designer, in_use, emissions),
-            *_span_settings(phrase("Concentration"), concentration, "%"),
-            *_span_settings(phrase("Slump"), slump, slumps.schema.target.unit if slumps else ""),
+            *settings.of_design(designer, rates),
+            *(settings.of_current(in_use, own_rates, plant, rates) if in_use else ()),
+            *settings.of_span(phrase("Concentration"), concentration, "%"),
+            *settings.of_span(phrase("Slump"), slump, slumps.schema.target.unit if slumps else ""),
             (phrase("Fill in a year"), annual_volume, "m3"),
             (phrase("One batch"), batch_volume, "m3"),
             *fixed_settings(plant.models, {**(fixed or {}), **plant.fixed}),
         ]
     )
     designs = tuple(solution.design for solution in solutions.values())
-    findings = [*cases.findings, *notes, *_cautions(designer, cases)]
-    findings += [finding for batch in made for finding in wording.too_heavy(batch)]
-    findings += dict.fromkeys(wording.for_the_plant(finding) for found in designs for finding in found.findings)
-    feasible = len(batches) == len(solutions)
-    return Fill(phrase("Backfill design"), lines, frames, findings, feasible, designs, made, batch_volume)
+    general = [*notes, *_cautions(designer, cases)]
+    general += (wording.for_the_plant(finding) for found in designs for finding in found.findings)
+    of_stopes = [
+        *cases.findings,
+        *_blank_field_factors(cases),
+        *(f for batch in made for f in wording.too_heavy(batch)),
+    ]
+    findings = list(dict.fromkeys([*of_stopes, *general]))
+    feasible = len(made) == len(solutions)
+    return Fill(
+        phrase("Backfill design"),
+        lines,
+        frames,
+        findings,
+        feasible,
+        designs,
+        made,
+        batch_volume,
+        tuple(gaps),
+        tuple(of_stopes),
+    )

@@ -1,10 +1,13 @@
 """Each material's price, density and emissions: the user's, or a default that is said aloud."""
 
+import re
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from groundfit.core.errors import InputError, require_number, unknown
 from groundfit.core.findings import Finding
 from groundfit.messages import Message, listing, phrase
+from groundfit.tables.labels import fold_text
 
 PAPER_DENSITIES = {"water": 1000.0, "tailings": 2500.0, "cement": 3150.0}  # kg/m3, He et al. 2022
 # kg CO2e per kg. The European Commission's default for the direct emissions of grey Portland cement, in its default
@@ -13,9 +16,30 @@ CEMENT_EMISSIONS = 0.81
 _NAMES = {"water": phrase("water"), "tailings": phrase("tailings"), "cement": phrase("cement")}
 
 
-def material_name(material: str) -> Message | str:
-    """For a sentence. Any other material keeps the user's name for it."""
-    return _NAMES.get(material, material)
+class Rates(NamedTuple):
+    """Per kg of each material."""
+
+    prices: dict[str, float]
+    emissions: dict[str, float]  # kg CO2e
+
+
+def material_name(material: str, binder: str | None = None) -> Message | str:
+    """For a sentence. A named binder, and any further material, keep the user's name for them."""
+    return binder if binder and material == "cement" else _NAMES.get(material, material)
+
+
+def binder_key(binder: object) -> str:
+    """A binder's name as one word, which needs no quotation marks in a command."""
+    return re.sub(r"\W+", "_", fold_text(str(binder))).strip("_")
+
+
+def for_binder(given: Mapping[str, float], binder: str | None, binders: Collection[str]) -> dict[str, float]:
+    """Values may be given for each of `binders`, which are keys. That of this binder is then the cement's."""
+    values = {name: value for name, value in given.items() if binder_key(name) not in binders}
+    for name, value in given.items():
+        if name not in values and binder_key(name) == binder_key(binder):
+            values["cement"] = value
+    return values
 
 
 def _checked(

@@ -15,7 +15,8 @@ ASSUMPTIONS = (
             r"under ?(cut|min(ed|ing))\w*|under ?hand|sill mat|(horizontal|base|bottom|roof) exposure"
             r"|(exposed|mined|mining) (from )?(below|beneath|underneath)"
             rf"|{_SEVERAL} (exposed |vertical )?{_SIDE}[sd]?|{_SEVERAL} exposures?"
-            r"|下向|假顶|人工顶[板柱]|[底下][部面板][暴揭]露|下[部方](回采|开采|采空)|(([两双三四多]|[2-4] ?)个?[侧面帮]+)[暴揭]露"
+            r"|下向|假顶|人工顶[板柱]|[底下][部面板][暴揭]露|下[部方](回采|开采|采空)"
+            r"|(([两双三四多]|[2-4] ?)个?[侧面帮]+)[暴揭]露"
         ),
         topic=(
             r"(\w+ )?(exposures?|exposed)( (type|mode|case|condition|kind|faces?|walls?|sides?|surfaces?))?"

@@ -17,6 +17,7 @@ from groundfit.designs.backfill_masses import (
     CONCENTRATION,
     BinderRatio,
     MixBasis,
+    amounts_only,
     mass_formulas,
     ratio_in_model,
     whole_of_concentration,
@@ -41,11 +42,21 @@ CLOSE, SCALABLE = 0.02, 0.10
 
 def mix_inputs(model: Model, mapping: Mapping[str, str] | None = None) -> dict[str, int]:
     """The position of each of a model's inputs that describes the mix."""
-    inputs, every = model.schema.inputs, (*MASSES, *RATIOS)
+    inputs, every = amounts_only(model.schema.inputs), (*MASSES, *RATIOS)
     found = find(inputs, every, mapping, [quantity.key for quantity in every])
     if "cement" in found and inputs[found["cement"]].unit == "%":
         found.setdefault("binder_ratio", found.pop("cement"))
     return found
+
+
+def is_additive(column: Column) -> bool:
+    """Whether an input gives the amount of a further material, as a mass or as a share."""
+    return _is_mass(column) or bool(_MATERIAL.match(column.key))
+
+
+def solids_percent(masses: Mapping[str, float]) -> float:
+    """By mass."""
+    return 100 * (1 - masses["water"] / sum(masses.values()))
 
 
 @dataclass(frozen=True)

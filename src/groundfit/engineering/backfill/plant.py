@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,9 @@ from groundfit.core.findings import Finding
 from groundfit.core.lookup import look_up
 from groundfit.core.schema import Column, Label, name_columns
 from groundfit.designs.derived import find_derived
-from groundfit.engineering.backfill.materials import material_densities
+from groundfit.engineering.backfill.materials import for_binder, material_densities, material_name
 from groundfit.engineering.backfill.mix import SPECIFIC_GRAVITY, Mix, Mixing, mix_inputs, recorded_mix
+from groundfit.engineering.backfill.other_inputs import binder_named, binders_of, other_inputs, recipe_inputs, values_of
 from groundfit.engineering.models import at_site, others_fixed
 from groundfit.engineering.quantities import Quantity, find, target_unit
 from groundfit.messages import Message, listing, phrase
@@ -35,10 +36,50 @@ class Plant:
     basis: str | None
     densities: dict[str, float]
     fixed: dict[str, Label]
+    gravity: float | None  # of the tailings
+    given_densities: Mapping[str, float]  # as the user named them
 
     @property
     def strength(self) -> Model:
         return self.models[0]
+
+    @property
+    def other_inputs(self) -> list[Column]:
+        return other_inputs(self.mix, self.age.key if self.age else None)
+
+    @property
+    def others(self) -> dict[Column, Label]:
+        """The value of each of `other_inputs`. A site that is not named has none."""
+        return values_of(self.strength, self.other_inputs, self.fixed)
+
+    @property
+    def conditions(self) -> dict[Column, Label]:
+        """Those of `others` that are not weighed into the batch."""
+        return {column: value for column, value in self.others.items() if column.key not in self.mix.masses.values()}
+
+    @property
+    def recipe_inputs(self) -> list[Column]:
+        """Those of `others` that a plant chooses, as against those of its tailings or its site."""
+        return [column for column in recipe_inputs(self.mix, self.other_inputs) if column in self.others]
+
+    @property
+    def binder(self) -> str | None:
+        """Which binder its cement is, if the tests name several."""
+        return binder_named(self.strength, self.fixed)
+
+    def name_of(self, material: str) -> Message | str:
+        return material_name(material, self.binder)
+
+    def with_inputs(self, own: Mapping[str, Label]) -> Plant:
+        """For the strength of another mix, which has its own values of some of `other_inputs`."""
+        models, rest = at_site([self.strength], own)
+        fixed, given = self.fixed | rest, dict(self.given_densities)
+        gravity = _gravity(self.strength, fixed, self.gravity, "current")
+        if gravity != self.gravity:
+            given.pop("tailings", None)  # that was for the design's tailings
+        densities = _densities(models[0], self.mix, fixed, given, gravity, [])
+        mixing = _mixing(self.mix, densities, self.basis, gravity)
+        return replace(self, models=models, mixing=mixing, densities=densities, fixed=fixed, gravity=gravity)
 
     def from_kpa(self, strength: float) -> float:
         return strength * units.factor("kPa", self.unit)
@@ -150,6 +191,25 @@ def _mixing(mix: Mix, densities: dict[str, float], basis: str | None, gravity: f
     return mix.from_masses(densities, alike, measured=gravity is not None)
 
 
+def _gravity(model: Model, fixed: Mapping[str, Label], stated: Label | None, field: str) -> float | None:
+    gravity = next((fixed[c.key] for c in model.schema.inputs if SPECIFIC_GRAVITY.fits(c)), stated)
+    if gravity is None:
+        return None
+    return require_number(phrase("The specific gravity"), gravity, least=1.2, most=8, field=field)
+
+
+def _densities(
+    model: Model,
+    mix: Mix,
+    fixed: Mapping[str, Label],
+    given: Mapping[str, float],
+    gravity: float | None,
+    findings: list[Finding],
+) -> dict[str, float]:
+    own = for_binder(given, binder_named(model, fixed), binders_of(mix))
+    return material_densities(mix.masses, own, gravity and round(1000 * gravity, 6), findings)
+
+
 def set_up(
     models: Sequence[Model],
     given: Mapping[str, Label] | None,
@@ -178,12 +238,9 @@ def set_up(
             wanted=listing(wanted, separator=" "),
         )
 
-    if gravity is None:
-        gravity = next((fixed[c.key] for c in models[0].schema.inputs if SPECIFIC_GRAVITY.fits(c)), None)
-    if gravity is not None:
-        gravity = require_number(phrase("The specific gravity"), gravity, least=1.2, most=8, field="fixed")
-    particles = material_densities(mix.masses, densities, gravity and round(1000 * gravity, 6), findings)
+    gravity = _gravity(models[0], fixed, gravity, "fixed")
+    particles = _densities(models[0], mix, fixed, densities, gravity, findings)
     mixing = _mixing(mix, particles, basis, gravity)
     findings += mixing.findings
     unit = target_unit(models[0].schema.target, unit, "MPa", "strength_unit")
-    return Plant(models, mix, mixing, links, age, unit, basis, particles, fixed)
+    return Plant(models, mix, mixing, links, age, unit, basis, particles, fixed, gravity, densities)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from groundfit.engineering.backfill.batch import Batch
+from groundfit.engineering.backfill.batch import Batch, NoMix
+from groundfit.engineering.backfill.materials import Rates
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.problem import Solution, strength_query
-from groundfit.engineering.backfill.savings import Saving, yearly_shares
+from groundfit.engineering.backfill.savings import Comparison
 from groundfit.engineering.backfill.stope import Pour
 from groundfit.engineering.cases import Cases
 from groundfit.engineering.models import input_columns
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 Row = dict[str, object]
 _HEADERS = {
+    "binder_name": phrase("Binder"),
+    "no_mix": phrase("Why there is no mix"),
     "kg_per_m3": phrase("Dry basis (kg/m3)"),
     "as_delivered_kg_per_m3": phrase("As delivered (kg/m3)"),
     "cost_per_m3": phrase("Cost (currency/m3)"),
@@ -76,25 +79,30 @@ def _identity(stopes: Cases, pour: Pour) -> Row:
     return stopes.identity(pour.stope) | {"pour": pour.part if stopes.gives("plug_height") else None}
 
 
-def batch_sheet(
-    stopes: Cases, batches: Sequence[Batch], prices: Mapping[str, float], emissions: Mapping[str, float]
-) -> DataFrame:
-    rows = []
-    for batch in batches:
-        volume, delivered = batch.pour.volume, batch.as_delivered(batch.moisture)
-        for material, mass in batch.dry.items():
-            cost = mass * prices[material] if prices else None
-            amounts = {
-                "material": material,
-                "kg_per_m3": mass,
-                "as_delivered_kg_per_m3": delivered[material] if batch.moisture else None,
-                "cost_per_m3": cost,
-                "co2_kg_per_m3": mass * emissions[material] if material in emissions else None,
-                "tonnes_per_stope": volume and mass * volume / 1000,
-                "cost_per_stope": volume and cost and cost * volume,
-            }
-            rows.append(_identity(stopes, batch.pour) | amounts)
-    return _frame(rows)
+def _weights(batch: Batch, rates: Rates) -> Iterator[Row]:
+    volume, delivered = batch.pour.volume, batch.as_delivered(batch.moisture)
+    for material, mass in batch.dry.items():
+        cost = mass * rates.prices[material] if rates.prices else None
+        yield {
+            "material": material,
+            "binder_name": batch.binder if material == "cement" else None,
+            "kg_per_m3": mass,
+            "as_delivered_kg_per_m3": delivered[material] if batch.moisture else None,
+            "cost_per_m3": cost,
+            "co2_kg_per_m3": mass * rates.emissions[material] if material in rates.emissions else None,
+            "tonnes_per_stope": volume and mass * volume / 1000,
+            "cost_per_stope": volume and cost and cost * volume,
+        }
+
+
+def batch_sheet(stopes: Cases, batches: Sequence[Batch], gaps: Sequence[NoMix], rates: Rates) -> DataFrame:
+    """A row for each material of each pour, and one for each part that has no mix. It is empty if none has one."""
+    rows = [_identity(stopes, batch.pour) | row for batch in batches for row in _weights(batch, rates)]
+    for gap in gaps if batches else ():
+        identity = _identity(stopes, gap.pour) if gap.pour else stopes.identity(gap.stope)
+        rows.append(identity | {"no_mix": str(gap.reason)})
+    frame = _frame(rows)
+    return frame.sort_values("row", kind="stable", ignore_index=True) if rows else frame
 
 
 def mixes(stopes: Cases, plant: Plant, solutions: Mapping[Pour, Solution]) -> DataFrame:
@@ -114,6 +122,8 @@ def mixes(stopes: Cases, plant: Plant, solutions: Mapping[Pour, Solution]) -> Da
                 headers |= prediction_headers(query.name, strength, plant.show_age(need.age))
         needs = {"volume_m3": pour.volume, "required_kpa": face.in_place, "laboratory_kpa": face.laboratory}
         values = {name: value for name, value in solution.values.items() if not name.startswith("paste_")}
+        # The model takes the masses as the tests record them, but the plant must see only those that fill 1 m3.
+        values |= {name: values[name] * plant.mixing.scale for name in plant.mix.masses.values() if name in values}
         rows[pour.stope.row].append(_identity(stopes, pour) | needs | {"feasible": solution.design.feasible} | values)
     for stope in stopes.rows:
         if stope.fault:
@@ -160,22 +170,20 @@ def pipelines(batches: Sequence[Batch]) -> DataFrame:
     return _frame(rows, _FOR_PIPELINE)
 
 
-def saved(stopes: Cases, savings: Sequence[Saving], annual_volume: float | None) -> DataFrame:
-    rows = []
-    for saving, share in zip(savings, yearly_shares(savings)):
-        row = _identity(stopes, saving.batch.pour) | {
-            "current_chance": saving.chance[0] if saving.chance else None,
-            "cement_kg_per_m3": saving.cement,
-            "money_per_m3": saving.money,
-            "co2_saved_kg_per_m3": saving.co2,
-        }
-        if annual_volume:
-            volume = share * annual_volume
-            row |= {
-                "m3_per_year": volume,
-                "cement_t_per_year": saving.cement * volume / 1000,
-                "money_per_year": saving.money and saving.money * volume,
-                "co2_t_per_year": saving.co2 * volume / 1000,
-            }
+def saved(stopes: Cases, comparison: Comparison, annual_volume: float | None) -> DataFrame:
+    rows, shares = [], comparison.shares
+    for position, saving in enumerate(comparison.savings):
+        row = _identity(stopes, saving.pour) | {"current_chance": saving.chance[0] if saving.chance else None}
+        if saving.amounts:
+            cement, money, co2 = saving.amounts
+            row |= {"cement_kg_per_m3": cement, "money_per_m3": money, "co2_saved_kg_per_m3": co2}
+            if annual_volume and shares:
+                volume = shares[position] * annual_volume
+                row |= {
+                    "m3_per_year": volume,
+                    "cement_t_per_year": cement * volume / 1000,
+                    "money_per_year": money and money * volume,
+                    "co2_t_per_year": co2 * volume / 1000,
+                }
         rows.append(row)
     return _frame(rows)

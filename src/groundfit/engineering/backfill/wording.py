@@ -75,10 +75,11 @@ def _need(plant: Plant, pour: Pour) -> Message:
 
 
 def _use(batch: Batch) -> Message:
-    masses = (f"{material_name(material)} {mass:.0f} kg" for material, mass in batch.dry.items())
+    masses = (f"{material_name(material, batch.binder)} {mass:.0f} kg" for material, mass in batch.dry.items())
     return Message(
         "fill_mix",
-        "In each m3, use {masses}: {concentration:.1f}% solids, with the cement at {binder:.1%} of the dry tailings.",
+        "In each m3, use {masses}: {concentration:.1f}% solids, with the {name} at {binder:.1%} of the dry tailings.",
+        name=material_name("cement", batch.binder),
         masses=listing(masses),
         concentration=batch.concentration,
         binder=batch.dry["cement"] / batch.dry["tailings"],
@@ -137,7 +138,7 @@ def _without_formulas(line: Message, solution: Solution) -> Message:
     return Message("own_bound", "A mix would meet it but for {limits}.", limits=names)
 
 
-def _blocked(solution: Solution) -> Iterator[Message]:
+def why_no_mix(solution: Solution) -> Iterator[Message]:
     limit = solution.named(solution.design.blocking_limit or "")
     yield Message("no_design", "No mix meets every limit. What blocks it is {limit}.", limit=limit)
     if not solution.blocked_by_flow:
@@ -154,13 +155,14 @@ def _blocked(solution: Solution) -> Iterator[Message]:
         )
 
 
-def _with_unit(line: Message, saving: float | None) -> Message:
+def _with_unit(plant: Plant, line: Message, saving: float | None) -> Message:
     """The design compares itself with a tested mix by its objective's name, which gives no unit."""
     if saving is None or line.code not in ("design_saving", "design_loss"):
         return line
     row, value = line.parameters["row"], line.parameters["value"]
-    by_cost = line.parameters["name"] == "cost"
-    unit = phrase("for each m3, in the currency of your prices") if by_cost else phrase("kg/m3 of cement")
+    unit = phrase("kg/m3 of {binder}", binder=plant.name_of("cement"))
+    if line.parameters["name"] == "cost":
+        unit = phrase("for each m3, in the currency of your prices")
     amount = show_number(abs(saving), 3)
     if saving >= 0:
         return Message(
@@ -185,7 +187,7 @@ def _with_unit(line: Message, saving: float | None) -> Message:
 def about_pour(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None) -> list[Message]:
     """In full, for a stope that is designed alone."""
     if batch is None:
-        return [*_blocked(solution), _need(plant, pour)]
+        return [*why_no_mix(solution), _need(plant, pour)]
     lines: list[Message] = [_use(batch), *_as_delivered(batch), *batch.strengths]
     limits = [solution.named(limit) for limit in solution.design.binding_limits]
     if flow := batch.pumping:
@@ -195,7 +197,9 @@ def about_pour(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None
             limits.append(flow.line.drive)
     if binding := list(dict.fromkeys(limits)):
         lines.append(Message("design_binding", "What holds it back: {limits}.", limits=listing(binding, 20, "; ")))
-    rest = (_with_unit(line, solution.design.saving) for line in solution.design.lines if line.code not in _RESTATED)
+    rest = (
+        _with_unit(plant, line, solution.design.saving) for line in solution.design.lines if line.code not in _RESTATED
+    )
     return [*lines, *rest]
 
 
@@ -210,7 +214,7 @@ def in_brief(plant: Plant, pour: Pour, solution: Solution, batch: Batch | None) 
     if batch:
         sentences = [_use(batch), *_as_delivered(batch), *([about_flow(batch.pumping)] if batch.pumping else [])]
     else:
-        sentences = list(_blocked(solution))
+        sentences = list(why_no_mix(solution))
     answer = listing(sentences, separator=" ")
     return Message(
         "fill_pour", "{pour} needs {needs} in place. {answer}", pour=pour.label, needs=listing(needs), answer=answer

@@ -60,7 +60,10 @@ class Backfill(Opening, ToFolder):
     batch_volume: Annotated[float | None, About("One load of the mixer, m3")] = None
     current: Annotated[
         dict[str, int | float | str],
-        About("The mix in use, as the tests record it; for ratios, also in kg/m3.", metavar="NAME=VALUE"),
+        About(
+            "The mix in use, as the tests record it, with its own binder; for ratios, also in kg/m3.",
+            metavar="NAME=VALUE",
+        ),
     ] = field(default_factory=dict)
     annual_volume: Annotated[float | None, About("m3 of fill in a year, for the saving against the mix in use.")] = None
     prices: Annotated[

@@ -7,6 +7,7 @@ from htmltools import TagChild
 
 from groundfit.core.errors import InputError
 from groundfit.engineering.backfill.mix import Mix, recorded_mix
+from groundfit.engineering.backfill.other_inputs import binders_of, other_inputs, recipe_inputs
 from groundfit.engineering.backfill.stope import LIQUEFACTION_FLOOR
 from groundfit.messages import phrase, tr
 from groundfit.report.folder import WORKBOOK
@@ -17,9 +18,18 @@ from groundfit.web.desk import Desk
 from groundfit.web.forms.compounds import Each, Span
 from groundfit.web.forms.controls import Choice, Control, File, Number, Text
 from groundfit.web.forms.form import Form, Group
+from groundfit.web.forms.numbers import read_number
 from groundfit.web.forms.state import text_of
 from groundfit.web.page import Page, Task
 from groundfit.web.pages import shared
+
+
+class _BinderRatio(Text):
+    """Only the job knows whether 1:6 is 0.167, 16.7 or 6 in the tests' column, so it gets a ratio as it was typed."""
+
+    def read(self, values: Values) -> float | str | None:
+        typed = self.typed(values).strip()
+        return typed if set(typed) & set(":：/%") else read_number(typed, self.name)
 
 
 def _stope() -> list[Control]:
@@ -100,18 +110,43 @@ def _mix(desk: Desk, values: Values) -> Mix | None:
 
 def _per_material(name: str, label: str, unit: str, mix: Mix | None) -> Each:
     further = {key: key for key in mix.masses if key not in _ingredients()} if mix else {}
-    return Each(name, label, unit, entries=[Number(key, title) for key, title in (_ingredients() | further).items()])
+    binders = binders_of(mix) if mix else {}
+    titles = _ingredients() | further | binders
+    return Each(name, label, unit, entries=[Number(key, title) for key, title in titles.items()])
 
 
-def _saving(mix: Mix | None) -> list[Control]:
-    unit = mix.columns[0].unit if mix and not mix.by_ratio else ""
-    current = _per_material("current", tr("The mix in use"), unit or "kg/m3", mix)
-    if mix and mix.by_ratio:
-        as_tested = [shared.input_control(mix.model, position) for position in mix.chosen]
-        advice = tr("As the tests record it, or in kg/m3.")
-        current = replace(current, unit="", entries=[*as_tested, *current.entries], help=advice)
+def _masses_in_use(mix: Mix | None, unit: str) -> list[Control]:
+    """Each is named for its material, unless another column of the tests has that name."""
+    taken = set(mix.model.schema.keys) - set(mix.masses.values()) if mix else set()
+    names = {key: mix.masses[key] if mix and key in taken else key for key in _ingredients()}
+    return [Number(names[key], title, unit) for key, title in _ingredients().items()]
+
+
+def _current(mix: Mix | None, age: str) -> Each:
+    label = tr("The mix in use")
+    if not mix:
+        return Each("current", label, entries=_masses_in_use(mix, "kg/m3"))
+    model, others = mix.model, other_inputs(mix, age)
+    needed = {column.key for column in recipe_inputs(mix, others)}
+    own = shared.input_controls([model], [age, *(column.key for column in mix.columns)])
+    own = [control if control.name in needed else _as_designed(control) for control in own]
+    if not mix.by_ratio:
+        return Each("current", label, entries=[*_masses_in_use(mix, mix.columns[0].unit or "kg/m3"), *own])
+    ratio, solids = (shared.input_control(model, position) for position in mix.chosen)
+    as_typed = _BinderRatio(ratio.name, ratio.label, ratio.unit, help=ratio.help, hint=tr("Or as 1:6"))
+    entries = [as_typed, solids, *_masses_in_use(mix, "kg/m3"), *own]
+    return Each("current", label, entries=entries, help=tr("As the tests record it, or in kg/m3."))
+
+
+def _as_designed(control: Control) -> Control:
+    if isinstance(control, Choice):
+        return replace(control, options={**control.options, "": tr("As the design")})
+    return replace(control, hint=tr("As the design"))
+
+
+def _saving(mix: Mix | None, age: str) -> list[Control]:
     return [
-        current,
+        _current(mix, age),
         Number("annual_volume", tr("Fill in a year"), "m3"),
         _per_material("emissions", tr("Emissions"), tr("kg CO2e per kg"), mix),
     ]
@@ -158,7 +193,7 @@ def _form(desk: Desk, values: Values) -> Form:
             Group(tr("A plug, poured first"), _plug(desk), folded=True),
             Group(tr("Pumping"), [*_paste(desk), *_line()], folded=True),
             Group(tr("The batch sheet"), _batching(), folded=True),
-            Group(tr("What it saves"), _saving(mix), folded=True),
+            Group(tr("What it saves"), _saving(mix, age), folded=True),
             shared.more(_columns(desk, values), *shared.figures(desk)),
         ]
     )
