@@ -9,6 +9,7 @@ import numpy as np
 from groundfit.core.files import BUNDLED
 from groundfit.core.sample import Array
 from groundfit.core.units import split_key
+from groundfit.engineering.assumptions import Assumption
 from groundfit.engineering.quantities import Quantity, Range
 from groundfit.messages import Message, phrase
 
@@ -23,6 +24,21 @@ FACTORS = (
     Quantity("particle_size", "mm", "(加权)?(平均)?粒径", Range(above=0, most=100)),
 )
 KEYS = [factor.key for factor in FACTORS]
+ASSUMPTIONS = (
+    Assumption(
+        phrase("the line carries backfill as a slurry"),
+        outside=r"pneumatic|compressed air|(clean|clear|fresh|mine|process|return|drainage) water|dewatering"
+        r"|(water|gas|oil|air) (line|main|pipe\w*)|^(water|gas|oil|air)$|风力|压风|清水|[排供回]水|输[油气]",
+        topic=r"fluid|medium|service|contents|(输送)?介质",
+        inside=r"\w*fill|slurry|paste|tailings?|cpb|chf|料浆|浆体|膏体|尾砂|充填",
+    ),
+    Assumption(
+        phrase("it flows by gravity"),
+        outside=r"pump(ed|ing|s)?|泵送|泵压|加压",
+        topic=r"(transport|delivery|flow|conveying)( (mode|method|type))?|输送(方式|方法|类型)",
+        inside=r"gravity|self ?flow\w*|自流|重力",
+    ),
+)
 
 
 class Band(NamedTuple):

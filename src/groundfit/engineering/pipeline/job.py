@@ -13,9 +13,16 @@ import numpy as np
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
 from groundfit.core.sample import Array
+from groundfit.engineering.assumptions import state
 from groundfit.engineering.cases import Case, Cases, read_cases
-from groundfit.engineering.pipeline.advice import better_values, fewest_changes
-from groundfit.engineering.pipeline.criteria import FACTORS, KEYS, criteria, grade
+from groundfit.engineering.pipeline.advice import (
+    FLOW_RISES,
+    MOST_DILUTION,
+    MOST_WIDENING,
+    better_values,
+    fewest_changes,
+)
+from groundfit.engineering.pipeline.criteria import ASSUMPTIONS, FACTORS, KEYS, criteria, grade
 from groundfit.engineering.pipeline.rating import Rater, grades_of, median_grade, risk_model, settles
 from groundfit.engineering.quantities import Quantity, Range
 from groundfit.engineering.results import with_headers
@@ -32,6 +39,7 @@ _STATED = Quantity("risk_level", "", "(actual|true|stated)_(risk_)?level|(风险
 _HEADERS = {
     "level": phrase("Level (1 is the most dangerous)"),
     "now": phrase("Now (in the factor's unit)"),
+    "flow_rise_pct": phrase("Rise in flow (%)"),
     "for_example": phrase("For example (in the factor's unit)"),
 }
 
@@ -81,9 +89,10 @@ def _change(factor: Quantity, now: float, new: float) -> Row:
     }
 
 
-def _changes(values: Array, changed: Array, new_level: int) -> list[Row]:
+def _changes(values: Array, changed: Array, flow_rise: float, new_level: int) -> list[Row]:
     moves = zip(FACTORS, values.tolist(), changed.tolist())
-    return [_change(factor, now, new) | {"new_level": new_level} for factor, now, new in moves if new != now]
+    outcome = {"flow_rise_pct": round(100 * flow_rise), "new_level": new_level}
+    return [_change(factor, now, new) | outcome for factor, now, new in moves if new != now]
 
 
 def _worst_factors(case: Case, grades: Array) -> list[Row]:
@@ -91,33 +100,40 @@ def _worst_factors(case: Case, grades: Array) -> list[Row]:
     return [_change(factor, case.values[factor.key], better_values(factor.key, 1)[0]) for factor in worst]
 
 
-def _verdict(ratings: list[Row]) -> Message:
-    if len(ratings) > 1:
-        levels = [rating["level"] for rating in ratings]
-        tally = listing(
-            phrase("{number} at level {level}", number=levels.count(level), level=level)
-            for level in (1, 2, 3, 4)
-            if level in levels
-        )
-        return Message(
-            "risk_levels",
-            "Of {pipelines}: {tally} (1 is the most dangerous). Where the model and the criteria differ, the more "
-            "cautious stands.",
-            pipelines=count(len(ratings), "pipeline"),
-            tally=tally,
-        )
-    if ratings[0]["reason"]:
+def _verdicts(ratings: Mapping[Case, Row]) -> Iterator[Message]:
+    """Of a table. The most dangerous lines come first."""
+    by_level = {level: [line for line in ratings if ratings[line]["level"] == level] for level in (1, 2, 3, 4)}
+    by_level = {level: lines for level, lines in by_level.items() if lines}
+    worst = min(by_level)
+    yield Message(
+        "worst_level",
+        "The worst risk level is {level}, on a scale from 1 (most dangerous) to 4: {names}.",
+        level=worst,
+        names=listing((line.label for line in by_level[worst]), 6),
+    )
+    tally = (phrase("{number} at level {level}", number=len(lines), level=level) for level, lines in by_level.items())
+    yield Message(
+        "risk_levels",
+        "Of {pipelines}: {tally} (1 is the most dangerous). Where the model and the criteria differ, the more "
+        "cautious stands.",
+        pipelines=count(len(ratings), "pipeline"),
+        tally=listing(tally),
+    )
+
+
+def _verdict(rating: Row) -> Message:
+    if rating["reason"]:
         return Message(
             "risk_level",
             "The risk level is {level}, on a scale from 1 (most dangerous) to 4. It is the more cautious reading, "
             "because: {reason}.",
-            level=ratings[0]["level"],
-            reason=ratings[0]["reason"],
+            level=rating["level"],
+            reason=rating["reason"],
         )
     return Message(
         "risk_level",
         "The risk level is {level}, on a scale from 1 (most dangerous) to 4. The model and the criteria agree.",
-        level=ratings[0]["level"],
+        level=rating["level"],
     )
 
 
@@ -130,11 +146,13 @@ def _advice(changes: list[Row], worst: list[Row], alone: bool) -> Iterator[Messa
             level=changes[0]["new_level"],
             changes=listing(move.removesuffix(" -") for move in moves),
         )
+    if changes and alone and changes[0]["flow_rise_pct"]:
+        yield Message("more_flow", "That needs {rise}% more flow.", rise=changes[0]["flow_rise_pct"])
     if changes:
         yield Message(
             "changes_together",
-            "A pipeline's changes were rated together, at their example values and with its other factors held. A "
-            "wider pipe, for one, needs more flow to keep its velocity ratio.",
+            "A pipeline's changes were rated together, at their example values. The velocity ratio follows the flow, "
+            "the diameter and the slurry's density, by Durand's law for the critical velocity.",
         )
     if any(row["factor"] == "volume_fraction" for row in changes):
         yield Message("thinner_is_weaker", "A thinner fill is weaker, so check its strength with {command.backfill}.")
@@ -165,10 +183,14 @@ def _cautions(lines: list[Case], grades: Array, levels: Array, unchanged: Array)
         if named := list(compress(lines, unchanged & (levels == level))):
             yield Finding(
                 "no_change_helps",
-                "{case}: no change that the criteria favour makes the model rate it above level {level}.",
+                "{case}: no change at the plant raises it above level {level}. Those tried were a smoother pipe, one "
+                "up to {wider:.0%} wider, up to {flow:.0%} more flow, and up to {points} points less solids.",
                 rows=[line.row for line in named],
                 case=listing([line.label for line in named], 6),
                 level=level,
+                wider=MOST_WIDENING,
+                flow=max(FLOW_RISES),
+                points=MOST_DILUTION,
             )
 
 
@@ -204,7 +226,15 @@ def assess(
     """
     import pandas as pd
 
-    lines = read_cases(cases, (*FACTORS, _STATED), optional=[_STATED.key], given=case, columns=columns, ignore=ignore)
+    lines = read_cases(
+        cases,
+        (*FACTORS, _STATED),
+        optional=[_STATED.key],
+        given=case,
+        columns=columns,
+        ignore=ignore,
+        assumptions=ASSUMPTIONS,
+    )
     own_names = {key: name for key, name in (columns or {}).items() if key in KEYS}
     rater = Rater(risk_model(model), None if model is None else own_names)
     values = np.array([[line.values[key] for key in KEYS] for line in lines.sound])
@@ -212,10 +242,10 @@ def assess(
     ratings = dict(zip(lines.sound, _ratings(rater, values, levels, grades)))
 
     changes, worst = [], []
-    changed = fewest_changes(rater, values, levels)
+    changed, flow_rises = fewest_changes(rater, values, levels)
     new_levels = rater.levels(changed).tolist()
     for row, line in enumerate(lines.sound):
-        needed = _changes(values[row], changed[row], new_levels[row])
+        needed = _changes(values[row], changed[row], flow_rises[row], new_levels[row])
         changes += [lines.identity(line) | change for change in needed]
         worst += [lines.identity(line) | change for change in _worst_factors(line, grades[row])]
         if _STATED.key in line.values:
@@ -227,11 +257,13 @@ def assess(
         "worst_factors": with_headers(pd.DataFrame(worst), _HEADERS),
         "inputs": lines.inputs(),
     }
+    alone = len(lines.rows) == 1
     statements = [
-        _verdict(list(ratings.values())),
+        *([_verdict(*ratings.values())] if alone else _verdicts(ratings)),
         *lines.statements(),
-        *_advice(changes, worst, alone=len(ratings) == 1),
+        *_advice(changes, worst, alone),
         _basis(rater.model),
+        state(ASSUMPTIONS),
     ]
     cautions = _cautions(lines.sound, grades, levels, (changed == values).all(axis=1))
     findings = [*lines.findings, *rater.model.cautions, *cautions]
