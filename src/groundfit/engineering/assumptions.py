@@ -21,7 +21,7 @@ class Assumption:
     """The patterns are for text in lower case, with a space in place of each hyphen or underscore."""
 
     statement: Message  # it completes "The method assumes that ..."
-    outside: str  # words that deny it, in any cell or as the header of a column of yes and no
+    outside: str = ""  # words that deny it, in any cell or as the header of a column of yes and no
     topic: str = ""  # the whole header of a column that describes it, such as 'exposure'
     inside: str = ""  # words that confirm it. Anything else in a column on its topic stops the row.
     allowed: Callable[[Mapping[str, float]], bool] | None = None  # whether a row's own numbers allow for it after all
@@ -42,7 +42,9 @@ class Assumption:
             return True
         if not self._is_headed(column):
             return False
-        is_denied = _NO.fullmatch(text) or re.search(_WORDS.format(self.outside), text)  # as in 'no undercut'
+        is_denied = _NO.fullmatch(text) or (
+            self.outside and re.search(_WORDS.format(self.outside), text)
+        )  # as in 'no undercut'
         is_confirmed = re.fullmatch(self.topic, _plain(column.key)) and _mentions(self.inside, text)
         return not (is_denied or is_confirmed)
 

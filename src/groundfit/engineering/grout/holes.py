@@ -10,7 +10,8 @@ from groundfit.core import units
 from groundfit.core.errors import InputError, require_number
 from groundfit.core.result import Answer
 from groundfit.core.schema import Label, percent, round_down
-from groundfit.engineering.grout.mixes import regression_model
+from groundfit.engineering.assumptions import Assumption, state
+from groundfit.engineering.grout.mixes import LIKE_THE_TESTS, regression_model
 from groundfit.engineering.model_cases import read_model_cases
 from groundfit.engineering.quantities import target_unit
 from groundfit.engineering.results import Setting, settings_table, with_headers
@@ -18,6 +19,25 @@ from groundfit.messages import Message, phrase
 from groundfit.model.model import ModelSource
 from groundfit.tables.table import TableSource
 
+_ASSUMPTIONS = (
+    Assumption(
+        phrase("the grout spreads equally in all directions"),
+        outside=r"anisotropic|fault(ed| zone)|(hydro|hydraulic) ?fractur\w+|(fracture|compaction) grouting"
+        r"|各向异性|断层|劈裂|压密",
+    ),
+    Assumption(
+        phrase("the holes are parallel"),
+        outside=r"fan(ned)?|radial|splayed|diverging|扇形|放射状|辐射",
+        topic=r"(hole|drill(ing)?) (pattern|layout)|布孔(方式|形式)",
+        inside=r"parallel|vertical|square|staggered|triangular|grid|rows?|平行|垂直|方形|矩形|梅花|三角|[单双多]排",
+    ),
+    LIKE_THE_TESTS,
+)
+_FORMULAS = Message(
+    "spacing_formulas",
+    "For a radius R, the spacing is √2 R on a square grid, √3 R on a staggered grid, and 2 √(R² − t²/4) in one row "
+    "for a wall t thick.",
+)
 _HEADERS = {
     "expected_radius_m": phrase("Expected radius (m)"),
     "radius_m": phrase("Design radius (m)"),
@@ -52,6 +72,7 @@ class Spacing(Answer):
     """Hole spacings in metres, with a row of `table` for each case."""
 
     basis: Message  # how a field radius was had from the model, for the drawing
+    governing: int = 0  # the position in `table` of the case that needs the closest spacing
 
 
 def _field_scale(scale: float | None, field_radii: bool) -> tuple[float, Message]:
@@ -83,9 +104,9 @@ def _fault(radius: float, reason: str) -> Message | None:
 
 
 def _statements(plan: Mapping[str, float], zone: str | Message | None, level: float, basis: Message) -> list[Message]:
-    """Of the first case, whose `zone` is named if there are others."""
-    first = {name: round_down(length) for name, length in plan.items()}
-    facts = {"radius": first["radius_m"], "confidence": percent(level), "basis": basis}
+    """Of the governing case, whose `zone` is named if there are others."""
+    down = {name: round_down(length) for name, length in plan.items()}
+    facts = {"radius": down["radius_m"], "confidence": percent(level), "basis": basis}
     if zone is None:
         reach = Message(
             "grout_radius",
@@ -96,23 +117,24 @@ def _statements(plan: Mapping[str, float], zone: str | Message | None, level: fl
     else:
         reach = Message(
             "grout_radius",
-            "{zone}: The grout reaches at least {radius:.3g} m with {confidence} confidence. {basis}",
+            "{zone} needs the closest spacing. There the grout reaches at least {radius:.3g} m with {confidence} "
+            "confidence. {basis}",
             zone=zone,
             field=None,
             **facts,
         )
     grids = {
-        "square": first["square_spacing_m"],
-        "staggered": first["staggered_spacing_m"],
-        "gap": first["staggered_row_gap_m"],
+        "square": down["square_spacing_m"],
+        "staggered": down["staggered_spacing_m"],
+        "gap": down["staggered_row_gap_m"],
     }
-    if first["single_row_spacing_m"] > 0:
+    if down["single_row_spacing_m"] > 0:
         holes = Message(
             "hole_spacing",
             "Space holes at most {square:.3g} m apart on a square grid; {staggered:.3g} m on a staggered grid with "
             "rows {gap:.3g} m apart; {single:.3g} m in one row, for a wall {wall:.3g} m thick.",
-            single=first["single_row_spacing_m"],
-            wall=first["wall_m"],
+            single=down["single_row_spacing_m"],
+            wall=down["wall_m"],
             field=None,
             **grids,
         )
@@ -165,7 +187,7 @@ def spacing(
     level = require_number(phrase("The confidence"), confidence, least=0.5, below=1, field="confidence")
     if wall is not None:
         require_number(phrase("The wall thickness"), wall, above=0, field="wall")
-    zones, X, source = read_model_cases(cases, model, case or {}, columns or {}, ignore)
+    zones, X, source = read_model_cases(cases, model, case or {}, columns or {}, ignore, _ASSUMPTIONS)
 
     answer = model.answer(X, source=source)
     lower, _ = model.bounds(X, answer["prediction"], model.domain.place(X).distance, level, source)
@@ -180,8 +202,9 @@ def spacing(
             plans[zone]["wall_m"] = thickness
     zones.require_any()
 
-    first = zones.sound[0]
-    lines = _statements(plans[first], first.label if len(zones.rows) > 1 else None, level, basis)
+    closest = min(plans, key=lambda zone: (plans[zone]["radius_m"], zone.name))
+    lines = _statements(plans[closest], closest.label if len(zones.rows) > 1 else None, level, basis)
+    lines += [*zones.statements(), _FORMULAS, state(_ASSUMPTIONS)]
     settings: list[Setting] = [(phrase("Confidence"), level, "-"), (phrase("Scale factor"), scale, "-")]
     frames = {
         "spacing": with_headers(zones.results(plans), _HEADERS),
@@ -189,4 +212,4 @@ def spacing(
         "settings": settings_table([*settings, (phrase("Wall thickness"), wall, "m")]),
     }
     findings = [*zones.findings, *model.site_findings(X, source), *model.cautions]
-    return Spacing(phrase("Grout hole spacing"), [*lines, *zones.statements()], frames, findings, basis)
+    return Spacing(phrase("Grout hole spacing"), lines, frames, findings, basis, zones.rows.index(closest))

@@ -17,6 +17,7 @@ from groundfit.designs.evaluator import Evaluator
 from groundfit.designs.expressions import Query
 from groundfit.designs.search import every_point
 from groundfit.designs.solve import describe, require_listable
+from groundfit.engineering.assumptions import Assumption, state
 from groundfit.engineering.grout.mixes import cautions, regression_model, tested_levels
 from groundfit.engineering.models import at_site, fixed_settings, input_columns, others_fixed, require_tested
 from groundfit.engineering.results import Decision, Setting, prediction_headers, settings_table, with_headers
@@ -25,6 +26,11 @@ from groundfit.model.model import Model, ModelSource
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+_METHOD = Message(
+    "jet_method", "A mix's reserve is the least ratio of a strength's lower bound to what is needed. It passes at 1."
+)
+_LIKE_THE_SPECIMENS = Assumption(phrase("the column is mixed and cured as the tested specimens were"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -181,6 +187,7 @@ def jet(
     lines = [_verdict(tested, list(variables), not free, level)]
     if len(tested):
         lines += _at_each_age(model, age, tested.iloc[0], demands, level)
+    lines += [_METHOD, state([_LIKE_THE_SPECIMENS])]
 
     headers: dict[str, Message | str] = {key: column.header for key, column in input_columns([model]).items()}
     headers["reserve"] = phrase("Reserve: lower bound over need (-)")

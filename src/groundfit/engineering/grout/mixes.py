@@ -11,7 +11,15 @@ from groundfit.core.findings import Finding
 from groundfit.designs.bind import pose
 from groundfit.designs.derived import find_derived
 from groundfit.designs.search import every_point
+from groundfit.engineering.assumptions import Assumption
+from groundfit.messages import phrase
 from groundfit.model.model import Model, ModelSource, as_model
+
+LIKE_THE_TESTS = Assumption(
+    phrase("the ground and the grout are like those of the tests, with no open voids or flowing water"),
+    outside=r"karst\w*|cavit(y|ies)|caverns?|open (voids?|fissures?|joints?)|artesian"
+    r"|(flowing|running) (ground ?)?water|岩溶|溶洞|空洞|动水|涌水",
+)
 
 
 def regression_model(source: ModelSource) -> Model:

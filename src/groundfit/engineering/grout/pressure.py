@@ -2,28 +2,68 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from groundfit.core.errors import InputError, naming, require_number
 from groundfit.core.findings import Finding
-from groundfit.core.schema import Label, percent
+from groundfit.core.schema import Column, Label, percent
 from groundfit.designs.solve import design, passing
-from groundfit.engineering.grout.mixes import cautions, regression_model, tested_levels
-from groundfit.engineering.models import at_site, fixed_settings, others_fixed
+from groundfit.designs.variables import multiples_within
+from groundfit.engineering.assumptions import state
+from groundfit.engineering.grout.mixes import LIKE_THE_TESTS, cautions, regression_model, tested_levels
+from groundfit.engineering.models import at_site, fixed_settings, input_columns, others_fixed
 from groundfit.engineering.quantities import Quantity, find
 from groundfit.engineering.results import Decision, prediction_headers, settings_table, with_headers
-from groundfit.messages import Message, listing, phrase
-from groundfit.model.model import ModelSource
+from groundfit.messages import Message, count, listing, phrase
+from groundfit.model.model import Model, ModelSource
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 PRESSURE = Quantity("pressure", "", "p|(grout|grouting|injection)_pressure|(注浆)?压力")
+_MOST_STEPS = 58
+_METHOD = Message(
+    "pressure_method",
+    "A mix's pressure is the least at which the lower bound of the model's distance reaches the one that you need.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pressures(Decision):
     """If `feasible`, `table` has each mix that reaches the distance, at its least pressure."""
+
+
+def _pressures(low: float, high: float) -> list[float]:
+    """Round values over the whole tested range, so that the least one does not depend on the allowable pressure."""
+    if low == high:
+        return [low]
+    decade = 10 ** math.floor(math.log10((high - low) / _MOST_STEPS))
+    step = next(size * decade for size in (1, 2, 5, 10) if (high - low) / (size * decade) <= _MOST_STEPS)
+    first, last = multiples_within(low, high, step)
+    between = (np.arange(first, last + 1) * step).round(12).clip(low, high)
+    return np.unique([low, *between, high]).tolist()
+
+
+def _spread_of_needs(
+    table: DataFrame, pressure: Column, mixes: Mapping[str, Mapping[str, list[float]]], model: Model
+) -> Message:
+    """The least pressure is that of the easiest mix, and some of a mix's inputs may be the ground's."""
+    columns = input_columns([model])
+    tried = math.prod(len(span.get("values", columns[key].levels)) for key, span in mixes.items())
+    return Message(
+        "pressures_differ",
+        "The distance is reached by {number} of {mixes}, and the hardest of those needs {pressure}.",
+        "If the ground decides one of {keys}, give its value with {option.fixed}.",
+        number=len(table),
+        mixes=count(tried, "mix"),
+        pressure=pressure.show(table[pressure.key].max()),
+        keys=listing(mixes),
+    )
 
 
 def reach(
@@ -66,7 +106,7 @@ def reach(
     held = others_fixed([model], [pressure.key], rest)
     mixes = tested_levels(model, {pressure.key, *held})
     most_tested = min(most, model.domain.high[position])
-    steps = np.linspace(least, most_tested, 41).round(9).clip(least, most_tested).tolist()
+    steps = [step for step in _pressures(least, float(model.domain.high[position])) if step <= most]
     problem = {
         "confidence": confidence,
         "constraints": [f"{schema.target.key} >= {distance}"],
@@ -82,6 +122,7 @@ def reach(
             *fixed_settings([model], {**(fixed or {}), **held}),
         ]
     )
+    basis = [_METHOD, state([LIKE_THE_TESTS])]
     notes = []
     if most > most_tested:
         notes.append(
@@ -98,7 +139,11 @@ def reach(
     if not len(table):
         blocked = design(model, problem)
         return Pressures(
-            title, blocked.lines, {"mixes": table, "settings": settings}, [*notes, *blocked.findings], blocked.feasible
+            title,
+            [*blocked.lines, *basis],
+            {"mixes": table, "settings": settings},
+            [*notes, *blocked.findings],
+            blocked.feasible,
         )
     table = (table.drop_duplicates(list(mixes)) if mixes else table.head(1)).reset_index(drop=True)
 
@@ -129,4 +174,5 @@ def reach(
     headers = {column.key: column.header for column in schema.inputs}
     table = with_headers(table, {**headers, **prediction_headers(schema.target.key, schema.target)})
     notes += cautions(model, problem)
-    return Pressures(title, [answer, scope], {"mixes": table, "settings": settings}, notes, True)
+    others = [_spread_of_needs(table, pressure, mixes, model)] if mixes else []
+    return Pressures(title, [answer, *others, scope, *basis], {"mixes": table, "settings": settings}, notes, True)

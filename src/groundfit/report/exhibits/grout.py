@@ -14,5 +14,5 @@ def _spacing(spacing: Spacing) -> Iterator[Exhibit]:
     yield Exhibit(
         "hole_plan",
         partial(figures.hole_plan, spacing),
-        phrase("Plans of the three layouts, for row {row}.", row=spacing.table.dropna(subset="radius_m").row.iloc[0]),
+        phrase("Plans of the three layouts, for row {row}.", row=spacing.table.row[spacing.governing]),
     )

@@ -52,7 +52,7 @@ def _layouts(plan: Series) -> list[_Layout]:
 
 @drawing
 def hole_plan(spacing: Spacing) -> Chart:
-    """Plans of the square, staggered and single-row layouts for the first case, in metres.
+    """Plans of the square, staggered and single-row layouts for the case with the closest spacing, in metres.
 
     Args:
         spacing: What `gf.grout.spacing` returned.
@@ -60,7 +60,7 @@ def hole_plan(spacing: Spacing) -> Chart:
     Example:
         gf.figures.hole_plan(gf.grout.spacing(model, case, scale=2))
     """
-    plan = spacing.table.dropna(subset="radius_m").filter(regex="_m$").iloc[0].map(round_down)
+    plan = spacing.table.filter(regex="_m$").iloc[spacing.governing].map(round_down)
     layouts = _layouts(plan)
     numbers = [{"layout": layout.key, "x_m": x, "y_m": y} for layout in layouts for x, y in layout.holes]
     figure, axes = panels(numbers, len(layouts), 3, PAGE, 2.7, sharex=True, sharey=True)
