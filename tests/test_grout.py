@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from conftest import codes
 from pytest import approx
 
 import groundfit as gf
+from groundfit.core.schema import round_down
 from groundfit.papers import simulated
 
 
@@ -55,10 +57,25 @@ def test_a_model_with_no_skill_is_said_to_have_none():
 def test_zones_keep_their_names_and_a_bad_one_stops_no_other(spread):
     zones = pd.DataFrame({"Zone": ["A", "B", "C"], "Pressure kPa": [2000, 300, None], "water_cement_ratio": 1})
     plans = gf.grout.spacing(spread, zones, scale=2, case={"aggregate_size": 5})
-    assert plans.table.radius_m.notna().tolist() == [False, True, False] and plans.summary()[0].startswith("B: ")
+    assert plans.table.radius_m.notna().tolist() == [False, True, False] and plans.summary()[0].startswith("B needs")
     assert plans.table.expected_radius_m[1] == approx(1.6, rel=0.05) and gf.figures.hole_plan(plans)
     with pytest.raises(gf.InputError, match="Depth"):
         gf.grout.spacing(spread, zones.assign(**{"Depth (m)": 3}), scale=2, case={"aggregate_size": 5})
+
+
+def test_the_closest_spacing_leads_the_summary_and_is_drawn(spread):
+    plans = gf.grout.spacing(spread, Path(__file__).parent / "faults" / "zones.xlsx", scale=2)
+    closest = f"{round_down(plans.table.square_spacing_m.min()):.3g} m"
+    assert plans.summary()[0].startswith("Fine needs") and f"at most {closest}" in plans.summary()[1]
+    assert gf.figures.hole_plan(plans).axes[0].get_title() == f"Square, {closest}"
+
+
+def test_a_zone_outside_the_assumptions_or_with_a_ratio_for_a_pressure_gets_no_spacing(spread):
+    zones = pd.DataFrame({"Ground": ["Gravel", "Karst", "有动水", "Sand"], "pressure": [0.3, 0.3, 0.3, "1:4"]})
+    plans = gf.grout.spacing(spread, zones, scale=2, case={"aggregate_size": 5, "water_cement_ratio": "1:1"}).table
+    assert plans.radius_m.notna().tolist() == [True, False, False, False]
+    with pytest.raises(gf.InputError, match="1:4 is a ratio, but a number in mm"):
+        gf.grout.reach(spread, 50, 0.4, fixed={"aggregate_size": "1:4"})
 
 
 def test_a_decimal_comma_is_not_two_values(spread):

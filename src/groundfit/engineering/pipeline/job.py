@@ -17,6 +17,7 @@ from groundfit.engineering.assumptions import state
 from groundfit.engineering.cases import Case, Cases, read_cases
 from groundfit.engineering.pipeline.advice import (
     FLOW_RISES,
+    LEAST_RATIO,
     MOST_DILUTION,
     MOST_WIDENING,
     better_values,
@@ -78,12 +79,14 @@ def _name(factor: object) -> str:
 
 def _change(factor: Quantity, now: float, new: float) -> Row:
     band = next(band for band in criteria()[factor.key] if band.holds(new))
+    # A factor that only follows another stays in its band, and then the band is no aim.
+    aim = band.describe() if band.level != grade(factor.key, now) else f"{new:g}"
     return {
         "factor": factor.key,
         "unit": factor.unit or "-",
         "now": now,
         "grade": grade(factor.key, now),
-        "change_to": f"{band.describe()} {factor.unit}".rstrip(),
+        "change_to": f"{aim} {factor.unit}".rstrip(),
         "for_example": new,
         "new_grade": band.level,
     }
@@ -178,6 +181,16 @@ def _cautions(lines: list[Case], grades: Array, levels: Array, unchanged: Array)
             "{case}: the criteria have no band for a stowing gradient below 1.",
             rows=[line.row for line in named],
             case=listing([line.label for line in named], 6),
+        )
+    for line in compress(lines, unchanged & settles(grades)):
+        yield Finding(
+            "too_slow",
+            "{case}: the solids settle, and a velocity ratio of {ratio:g} would need {rise}% more flow.",
+            "If the plant cannot give that, it needs a narrower pipe.",
+            rows=[line.row],
+            case=line.label,
+            ratio=LEAST_RATIO,
+            rise=math.ceil(100 * LEAST_RATIO / line.values["velocity_ratio"] - 100 - 1e-9),
         )
     for level in (1, 2, 3):
         if named := list(compress(lines, unchanged & (levels == level))):
