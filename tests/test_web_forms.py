@@ -20,7 +20,8 @@ from groundfit.service.requests import REQUESTS
 from groundfit.service.requests.examples import example_tables
 from groundfit.web import edits, widgets
 from groundfit.web.actions import Action, perform
-from groundfit.web.forms.numbers import read_number
+from groundfit.web.forms.controls import Number
+from groundfit.web.forms.numbers import read_list, read_number
 from groundfit.web.pages import PAGES, data, examples, page_of, shared_labels
 from groundfit.web.screen import Screen
 from groundfit.web.tab import Tab
@@ -255,6 +256,43 @@ def test_a_plan_from_rows(app):
     ).frame
     assert list(runs) == ["Cement", "Ratio", "UCS"]
     assert (set(runs.Cement), set(runs.Ratio)) == ({100, 200, 300}, {0.25, 0.5})
+
+
+@pytest.mark.parametrize(
+    ("typed", "items"),
+    [
+        ("7; 28", ["7", "28"]),
+        ("7, 28", ["7", "28"]),
+        ("0,5；0,6", ["0,5", "0,6"]),
+        ("fine,coarse", ["fine", "coarse"]),
+        ("UCS (MPa, wet)，Slump, mm", ["UCS (MPa, wet)", "Slump, mm"]),
+    ],
+)
+def test_a_list_as_people_type_it(typed, items):
+    assert read_list(typed, "x") == items
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "asked"),
+    [
+        ("Age (d)", "7,28", "semicolons between values"),
+        ("龄期", "７，２８", "semicolons between values"),
+        ("Cement", "100,200,300", "semicolons between values"),
+        ("Age (d)", "7,14; 28", "could be several"),
+        ("Cement (%)", "1:4; 1:6", "a number in % is needed"),
+    ],
+)
+def test_a_doubtful_list_of_levels_is_asked_about(app, name, typed, asked):
+    app.fill("plan", {"factors.1.name": name, "factors.1.listed": typed})
+    app.do("run", page="plan", value="plan")
+    assert asked in app.text("plan") and not app.project.read().runs
+
+
+@pytest.mark.parametrize("name", ["age", "all.plug_age", "case.curing_days", "variables.龄期.min", "strengths.1.age"])
+def test_a_box_for_one_age_takes_no_comma(name):
+    with pytest.raises(gf.InputError, match="could be several"):
+        Number(name, "").read({name: "7,28"})
+    assert Number("dosage", "").read({"dosage": "7,28"}) == 7.28
 
 
 def test_the_jobs_answer_as_the_library_does(app, study):

@@ -19,7 +19,7 @@ from groundfit.tables.labels import code_of
 
 def require_single(values: Mapping[str, object], field: str) -> None:
     for name, value in values.items():
-        has_comma = isinstance(value, str) and re.fullmatch(r"\d+(,\d+)+", value)
+        has_comma = isinstance(value, str) and re.fullmatch(r"\d+([,，]\d+)+", value)
         if has_comma or not isinstance(value, str | int | float | np.number):
             raise InputError(
                 "not_one_value",

@@ -7,10 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from htmltools import Tag, TagAttrs, TagChild, tags
 
 from groundfit.core.errors import InputError
-from groundfit.engineering.ratios import angle_of
+from groundfit.core.schema import Column
+from groundfit.engineering.ratios import angle_of, read_ratio
 from groundfit.messages import Option, tr
 from groundfit.service.projects.contents import Values
-from groundfit.web.forms.numbers import read_number, reinterpreted
+from groundfit.tables.names import Name, is_named
+from groundfit.web.forms.numbers import read_number, refuse_list, reinterpreted
 from groundfit.web.forms.state import FormState, list_of, text_of
 from groundfit.web.widgets import button, upload_button
 
@@ -92,6 +94,9 @@ class Number(Control):
     ratio: bool = False  # 1:4 may be typed for 0.25
 
     def number(self, typed: str) -> float | None:
+        key = self.name.removesuffix(".min").removesuffix(".max").rpartition(".")[2]
+        if is_named(Column(key, key), Name.AGE):
+            refuse_list(typed, self.name)
         return read_number(typed, self.name, self.unit, ratio=self.ratio)
 
     def read(self, values: Values) -> float | None:
@@ -116,6 +121,17 @@ class Inclination(Number):
     def number(self, typed: str) -> float | None:
         angle = angle_of(typed, field=self.name)
         return super().number(typed) if angle is None else angle
+
+
+class NumberOrRatio(Number):
+    """A ratio is handed on as text, for a page that knows only from another box whether one is wanted."""
+
+    def number(self, typed: str) -> float | None:
+        return None if read_ratio(typed) else super().number(typed)
+
+    def read(self, values: Values) -> float | str | None:  # type: ignore[override]
+        typed = self.typed(values).strip()
+        return typed if read_ratio(typed) else self.number(typed)
 
 
 class Whole(Number):

@@ -15,7 +15,17 @@ from groundfit.service.projects.contents import Values
 from groundfit.web import widgets
 from groundfit.web.desk import Desk
 from groundfit.web.forms.compounds import Grid, Line, Rows
-from groundfit.web.forms.controls import Choice, ColumnChoice, Control, Lines, Number, Several, Tick, Whole
+from groundfit.web.forms.controls import (
+    Choice,
+    ColumnChoice,
+    Control,
+    Lines,
+    Number,
+    NumberOrRatio,
+    Several,
+    Tick,
+    Whole,
+)
 from groundfit.web.forms.form import Form, Group
 from groundfit.web.forms.numbers import as_typed
 from groundfit.web.forms.state import text_of
@@ -111,7 +121,7 @@ def limit_rows(models: Sequence[Model]) -> Rows:
     columns: list[Control] = [
         Choice("quantity", tr("Quantity"), options=predictions_of(models) | numeric),
         Choice("sense", tr("Must be"), options={">=": tr("at least"), "<=": tr("at most")}),
-        Number("value", tr("Value"), required=True),
+        NumberOrRatio("value", tr("Value"), required=True),
     ]
     ages = [inputs_of(models)[model.schema.age] for model in models if model.schema.age]
     if ages:

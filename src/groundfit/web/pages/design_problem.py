@@ -6,6 +6,7 @@ import tomllib
 import tomli_w
 
 from groundfit.core.errors import InputError
+from groundfit.core.schema import Column
 from groundfit.designs.forms import read_form
 from groundfit.designs.problem import Problem
 from groundfit.messages import Option
@@ -13,7 +14,7 @@ from groundfit.model.model import Model
 from groundfit.service.projects.contents import Values
 from groundfit.web.desk import Desk
 from groundfit.web.forms.form import Answers, mapping_in, number_in, rows_in
-from groundfit.web.forms.numbers import as_typed
+from groundfit.web.forms.numbers import as_typed, read_for
 from groundfit.web.pages import shared
 from groundfit.web.pages.design_form import derived_of, inputs_of, limit_rows, models_of, predictions_of
 
@@ -24,7 +25,10 @@ _BY_MASS = re.compile(rf"(\w+) ?/ ?({_NUMBER})")
 
 
 def _limit(models: list[Model], row: Answers) -> str:
-    quantity = str(row["quantity"])
+    quantity, value = str(row["quantity"]), row["value"]
+    if isinstance(value, str):  # a ratio
+        column = (inputs_of(models) | {model.schema.target.key: model.schema.target for model in models}).get(quantity)
+        value = read_for(column or Column(quantity, quantity), value, "limits")
     if "age" in row:
         owners = [model for model in models if quantity in predictions_of([model]) and model.schema.age]
         if not owners:
@@ -32,7 +36,7 @@ def _limit(models: list[Model], row: Answers) -> str:
                 "no_age", "{name} does not depend on age.", "Leave its age empty.", field="limits", name=quantity
             )
         quantity += f"({owners[0].schema.age}={row['age']:.12g})"
-    return f"{quantity} {row['sense']} {row['value']:.12g}"
+    return f"{quantity} {row['sense']} {value:.12g}"
 
 
 def _per_input(cells: Answers, section: str) -> dict[str, float]:

@@ -6,6 +6,7 @@ from functools import partial
 import tomli_w
 
 from groundfit.core.errors import InputError
+from groundfit.core.schema import Column, name_columns
 from groundfit.messages import phrase, tr
 from groundfit.service.events import Origin
 from groundfit.service.projects.contents import Values
@@ -14,9 +15,9 @@ from groundfit.service.requests.design import Plan
 from groundfit.web import results
 from groundfit.web.desk import Desk
 from groundfit.web.forms.compounds import Rows
-from groundfit.web.forms.controls import Choice, Number, Text, Whole
+from groundfit.web.forms.controls import Choice, Number, NumberOrRatio, Text, Whole
 from groundfit.web.forms.form import Answers, Form, Group, rows_in
-from groundfit.web.forms.numbers import read_number
+from groundfit.web.forms.numbers import half_width, read_for, read_list
 from groundfit.web.page import Page, Task, draft_of, named_by_content
 from groundfit.web.pages import shared
 
@@ -26,8 +27,8 @@ _WIDTHS = {"name": "28%", "listed": "19%"}
 def _form(desk: Desk, values: Values) -> Form:
     columns = [
         Text("name", tr("Name and unit"), required=True),
-        Number("min", tr("Least")),
-        Number("max", tr("Most")),
+        NumberOrRatio("min", tr("Least")),
+        NumberOrRatio("max", tr("Most")),
         Whole("levels", tr("Levels"), hint="3"),
         Number("step", tr("Step")),
         Text("listed", tr("Or a list"), hint="7; 28"),
@@ -50,19 +51,19 @@ def _form(desk: Desk, values: Values) -> Form:
     return Form([Group("", [factors]), Group(tr("The programme"), programme), shared.more(shared.seed())])
 
 
-def _items(text: object) -> list[str]:
-    return [item.strip() for item in re.split("[;；、]", str(text)) if item.strip()]
-
-
-def _level(text: str) -> float | str | None:
+def _level(text: str, column: Column) -> float | str | None:
     """A list's item is a number if it starts like one and is nothing else."""
-    return read_number(text, "factors", ratio=True) if re.fullmatch(r"[-+\d.,: ]+", text) else text
+    return read_for(column, text, "factors") if re.fullmatch(r"[-+\d.,: ]+", half_width(text)) else text
 
 
 def _factor(row: Answers) -> object:
+    (column,) = name_columns([str(row["name"])])
     span = {part: value for part, value in row.items() if part not in ("name", "listed")}
+    span = {
+        part: read_for(column, value, "factors") if isinstance(value, str) else value for part, value in span.items()
+    }
     if "listed" in row and not span:
-        return [_level(item) for item in _items(row["listed"])]
+        return [_level(item, column) for item in read_list(str(row["listed"]), "factors")]
     if "listed" in row or not {"min", "max"} <= set(span):
         raise InputError(
             "factor_levels", "{name} needs either a least and a most, or a list.", field="factors", name=row["name"]
@@ -89,7 +90,7 @@ def _draft(desk: Desk, answers: Answers) -> Draft:
         raise InputError("factor_twice", "Two factors have one name.", "Rename one.", field="factors")
     content = {name: value for name, value in answers.items() if name not in ("factors", "reference")}
     if "results" in answers:
-        content["results"] = _items(answers["results"])
+        content["results"] = read_list(str(answers["results"]), "results")
     name, inputs = named_by_content("factors", f"{tomli_w.dumps(content)}\n[factors]\n{_in_order(factors)}")
     origin = Origin(reference=str(answers.get("reference", "")))
     return draft_of(Plan, {"factors": name, "reference": answers.get("reference")}, origin, inputs, "programme.xlsx")
