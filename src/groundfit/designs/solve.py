@@ -21,6 +21,7 @@ from groundfit.designs.expressions import Query
 from groundfit.designs.forms import ProblemSource
 from groundfit.designs.problem import Problem
 from groundfit.designs.ranking import topsis, weighted_sum_winners
+from groundfit.designs.rounding import safe_to_round
 from groundfit.designs.search import combinations, every_point, search
 from groundfit.designs.space import DesignSpace
 from groundfit.designs.verdict import (
@@ -191,7 +192,7 @@ def design(
         found = search(evaluator, seed)
         if found.violation[0]:
             return _infeasible(evaluator, found, seed)
-        return _feasible(evaluator, found, choice)
+        return _feasible(evaluator, safe_to_round(evaluator, found, seed), choice)
 
 
 def _infeasible(evaluator: Evaluator, closest: Trial, seed: int) -> Design:

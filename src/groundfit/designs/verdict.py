@@ -12,6 +12,7 @@ from groundfit.core.findings import Finding
 from groundfit.core.sample import Array
 from groundfit.core.schema import percent, show_number
 from groundfit.designs.evaluator import Evaluator
+from groundfit.designs.rounding import SHOWN_FIGURES
 from groundfit.designs.space import DesignSpace
 from groundfit.messages import Listing, Message, count, listing
 from groundfit.model.cases import FAR_BELOW, limit_far_below
@@ -100,7 +101,7 @@ def _chosen_values(front: DataFrame, chosen: int, names: Iterable[str]) -> Listi
     pairs = []
     for name in names:
         value = front[name][chosen]
-        pairs.append(f"{name} = {value if isinstance(value, str) else show_number(value, 5)}")
+        pairs.append(f"{name} = {value if isinstance(value, str) else show_number(value, SHOWN_FIGURES)}")
     return listing(pairs, len(pairs))
 
 
