@@ -39,7 +39,9 @@ class FactorRange(Strict):
     def at(self, shares: Array) -> Array:
         values = self.min + shares * (self.max - self.min)
         if not self.step:
-            return np.array([float(f"{value:.6g}") for value in values])
+            # A narrow range far from zero needs more figures, or its levels would merge.
+            figures = max(6, 4 + math.ceil(math.log10(max(abs(self.min), abs(self.max)) / (self.max - self.min))))
+            return np.array([float(f"{value:.{figures}g}") for value in values])
         lowest, highest = multiples_within(self.min, self.max, self.step)
         if lowest > highest:
             raise InputError(
