@@ -340,6 +340,8 @@ def _read_column(table: Table, position: int, unit: str, quantity: Quantity, not
         return values
     with naming(phrase("column '{header}'", header=column.header)):
         values = values * units.factor(read_in, wanted)
+    # 0.15 m must be 150 mm exactly, or it may fall on the other side of a limit.
+    values = np.array([float(f"{value:.12g}") for value in values])
     notes.append(
         Finding(
             "converted",
@@ -352,6 +354,12 @@ def _read_column(table: Table, position: int, unit: str, quantity: Quantity, not
         )
     )
     return values
+
+
+def not_a_number(header: str, cell: str) -> Message:
+    return Message(
+        "not_a_number", "'{header}' holds '{cell}', which is no plain number.", header=header, cell=cell[:30]
+    )
 
 
 def in_column(column: Column, cause: Message) -> Message:
@@ -375,9 +383,7 @@ def _take(case: Case, quantity: Quantity, value: float, written: CellValue, colu
             fault = error.message
     # A dash or n/a may stand for an optional quantity that does not apply. A question mark says that it does.
     elif read_cell(cell).kind is not Kind.GAP or cell.startswith(("#", "?", "？")):
-        fault = Message(
-            "not_a_number", "'{header}' holds '{cell}', which is no plain number.", header=header, cell=cell[:30]
-        )
+        fault = not_a_number(header, cell)
     elif not optional:
         fault = Message("empty_cell", "'{header}' is empty.", header=header)
     case.fault = case.fault or fault

@@ -12,7 +12,15 @@ from groundfit.core.lookup import Sought, locate, look_up, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Label, name_columns
 from groundfit.engineering.assumptions import Assumption
-from groundfit.engineering.cases import Cases, ignored_columns, in_column, named_cases, refuse_unused, stop_outside
+from groundfit.engineering.cases import (
+    Cases,
+    ignored_columns,
+    in_column,
+    named_cases,
+    not_a_number,
+    refuse_unused,
+    stop_outside,
+)
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.models import require_single
 from groundfit.engineering.quantities import Quantity
@@ -20,6 +28,7 @@ from groundfit.engineering.ratios import may_be_ratio, refuse_ratio
 from groundfit.messages import Message, listing, phrase
 from groundfit.model.cases import match_cases
 from groundfit.model.model import Model
+from groundfit.tables.cells import Kind, read_cell, tidy
 from groundfit.tables.dataset import decode
 from groundfit.tables.table import Table, TableSource, open_table
 
@@ -51,6 +60,11 @@ def _positions(table: Table, model: Model, mapping: Mapping[str, str]) -> dict[i
         locate(inputs, ours, "columns"): locate(table.columns, theirs, "columns") for ours, theirs in mapping.items()
     }
     found = resolve(table.columns, [Sought.like(column) for column in inputs], stated)
+    if None in found:  # a unit with no brackets, as in 'Pressure bar', is still part of the key
+        quantities = [Quantity(column.key) for column in inputs]
+        named = [as_named(column, quantities) for column in table.columns]
+        known = {i: position for i, position in enumerate(found) if position is not None}
+        found = resolve(named, [Sought.like(column) for column in inputs], known)
     derived = {relation.position for relation in model.domain.derived}
     if missing := [column for j, column in enumerate(inputs) if found[j] is None and j not in derived]:
         raise InputError(
@@ -71,15 +85,18 @@ def _with_unit(column: Column, wanted: Column, mapped_as: str) -> Column:
     return replace(column, unit=unit_of(as_named(column, [quantity]), quantity, mapped_as))
 
 
-def _stop_ratios(cases: Cases, table: Table, positions: Mapping[int, Column]) -> None:
+def _stop_unclear(cases: Cases, table: Table, positions: Mapping[int, Column]) -> None:
+    """A prediction takes '<5' for 5 and 1:4 for 0.25, but a decision may rest on neither."""
     for j, wanted in positions.items():
-        if wanted.levels or may_be_ratio(wanted):
-            continue
-        for case, cell in zip(cases.rows, table.cells[j]):
+        column = table.columns[j]
+        for case, cell in zip(cases.rows, [] if wanted.levels else table.cells[j]):
+            if read_cell(cell).kind is Kind.BOUND:
+                case.fault = not_a_number(column.header, tidy(cell))
             try:
-                refuse_ratio(cell, table.columns[j].unit or wanted.unit)
+                if not may_be_ratio(wanted):
+                    refuse_ratio(cell, column.unit or wanted.unit)
             except InputError as error:
-                case.fault = in_column(table.columns[j], error.message)
+                case.fault = in_column(column, error.message)
 
 
 def read_model_cases(
@@ -97,7 +114,8 @@ def read_model_cases(
         columns = list(table.columns)
         for j, wanted in positions.items():
             columns[j] = _with_unit(columns[j], wanted, mapping.get(wanted.key, ""))
-        matched = match_cases(replace(table, columns=columns), model.schema, model.domain, mapping)
+        found = {wanted.key: columns[j].key for j, wanted in positions.items()}
+        matched = match_cases(replace(table, columns=columns), model.schema, model.domain, found)
 
         ignored = ignored_columns(table, ignore)
         others = [j for j in range(len(columns)) if j not in positions]
@@ -111,6 +129,6 @@ def read_model_cases(
     for row, values in zip(cases.rows, matched.X):
         if gaps := [column.header for column, value in zip(inputs, values) if np.isnan(value)]:
             row.fault = Message("empty_cell", "'{header}' is empty, or holds no plain number.", header=gaps[0])
-    _stop_ratios(cases, table, positions)
+    _stop_unclear(cases, table, positions)
     stop_outside(cases, table, unused, assumptions)
     return cases, matched.X, model.sources_in(table)
