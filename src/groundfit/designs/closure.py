@@ -19,8 +19,8 @@ class _Law:
 
 def _equation(tie: Tie, keys: Sequence[str]) -> str:
     if tie.shares is not None:  # for a volume, each divisor is a density
-        terms = sorted(zip(tie.inputs, keys, tie.shares))
-        return " + ".join(f"{key}/{1 / share:.5g}" for _, key, share in terms) + " == 1"
+        parts = sorted(zip(tie.inputs, keys, tie.shares))
+        return " + ".join(f"{key}/{1 / share:.5g}" for _, key, share in parts) + " == 1"
     slopes, intercept = tie.line
     terms = " ".join(f"{slope:+.6g}*{key}" for slope, key in zip(slopes, keys[1:]))
     return f"{keys[0]} == {intercept:.6g} {terms}".replace(" +", " + ").replace(" -", " - ")

@@ -30,7 +30,9 @@ def safe_to_round(evaluator: Evaluator, front: Trial, seed: int) -> Trial:
     """The front, with each design that rounding would push over a limit moved a few last figures back from it."""
     space = evaluator.space
     sizes = [max(abs(v.low), abs(v.high)) / (v.high - v.low) if v.count == np.inf else 0 for v in space.free]
-    failing = np.flatnonzero(~_holds_as_shown(evaluator, front.points)) if any(sizes) else []
+    if not any(sizes):
+        return front
+    failing = np.flatnonzero(~_holds_as_shown(evaluator, front.points))
     if not len(failing):
         return front
     last_figure = np.array(sizes) * 10.0 ** (1 - SHOWN_FIGURES)
