@@ -33,7 +33,7 @@ ASSUMPTIONS = (
         inside=r"\w*fill|slurry|paste|tailings?|cpb|chf|料浆|浆体|膏体|尾砂|充填",
     ),
     Assumption(
-        phrase("it flows by gravity"),
+        phrase("the slurry flows by gravity"),
         outside=r"pump(ed|ing|s)?|泵送|泵压|加压",
         topic=r"(transport|delivery|flow|conveying)( (mode|method|type))?|输送(方式|方法|类型)",
         inside=r"gravity|self ?flow\w*|自流|重力",
