@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,18 +18,16 @@ from groundfit.core.lookup import locate, look_up
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
 from groundfit.engineering.assumptions import Assumption, breach
-from groundfit.engineering.case_names import identifies, is_total, naming_columns
+from groundfit.engineering.case_names import is_total, naming_columns
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.quantities import Quantity, find
+from groundfit.engineering.unused_columns import describes, refuse_unused
 from groundfit.messages import Message, Option, count, listing, phrase, tr
 from groundfit.tables.cells import CellValue, Kind, holds_numbers, read_cell, tidy
 from groundfit.tables.table import Table, TableSource, open_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-# Words for conditions that change an answer, even when the cells say only "yes" or "high".
-_CONDITIONS = re.compile(r"water|seismic|quake|surcharge|load|crack|undercut|saturat|地下水|水位|地震|荷载")
 
 
 @dataclass(eq=False)
@@ -244,54 +241,12 @@ def _check_sources(
         )
 
 
-def _looks_physical(table: Table, position: int) -> bool:
-    column, cells = table.columns[position], table.cells[position]
-    if all(read_cell(cell).kind is Kind.GAP for cell in cells):
-        return False
-    if identifies(column):
-        return False
-    return bool(column.unit or _CONDITIONS.search(column.key)) or holds_numbers(cells)
-
-
-def _describes(table: Table, position: int, assumptions: Sequence[Assumption]) -> bool:
-    return any(assumption.is_subject_of(table.columns[position], table.cells[position]) for assumption in assumptions)
-
-
 def stop_outside(cases: Cases, table: Table, positions: Sequence[int], assumptions: Sequence[Assumption]) -> None:
     """Stop each case that one of these columns puts outside the assumptions. That reason comes before any other."""
-    worded = [j for j in positions if _describes(table, j, assumptions) or not holds_numbers(table.cells[j])]
+    worded = [j for j in positions if describes(table, j, assumptions) or not holds_numbers(table.cells[j])]
     for row, case in enumerate(cases.rows):
         breaches = (breach(assumptions, table.columns[j], tidy(table.cells[j][row]), case.values) for j in worded)
         case.fault = next(filter(None, breaches), case.fault)
-
-
-def refuse_unused(
-    table: Table, positions: Sequence[int], unfilled: Sequence[str], assumptions: Sequence[Assumption]
-) -> None:
-    unused = [
-        table.columns[j] for j in positions if _looks_physical(table, j) and not _describes(table, j, assumptions)
-    ]
-    if not unused:
-        return
-    headers = listing(repr(column.header) for column in unused)
-    keys = ",".join(column.key for column in unused)
-    if not unfilled:
-        raise InputError(
-            "unused_columns",
-            "This job cannot allow for {headers}.",
-            "If that does not bear on the answer, say so with {option.ignore:{keys}}.",
-            headers=headers,
-            keys=keys,
-        )
-    raise InputError(
-        "unused_columns",
-        "This job has no use for {headers}, which may bear on the answer.",
-        "If it does not, say so with {option.ignore:{keys}}. If it is one of {unfilled}, name it with "
-        "{option.columns:NAME=HEADER}.",
-        headers=headers,
-        keys=keys,
-        unfilled=listing(unfilled, 20),
-    )
 
 
 def named_cases(
@@ -303,7 +258,7 @@ def named_cases(
 ) -> Cases:
     """A case for each row, named by what tells it from the others. The other columns are carried along as text."""
     texts = {j: ["" if read_cell(cell).kind is Kind.GAP else tidy(cell) for cell in table.cells[j]] for j in others}
-    offered = {table.columns[j]: texts[j] for j in others if j not in ignored and not _describes(table, j, assumptions)}
+    offered = {table.columns[j]: texts[j] for j in others if j not in ignored and not describes(table, j, assumptions)}
     name_from = naming_columns(offered)
     carried = {}
     for j, cells in texts.items():

@@ -18,13 +18,13 @@ from groundfit.engineering.cases import (
     in_column,
     named_cases,
     not_a_number,
-    refuse_unused,
     stop_outside,
 )
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.models import require_single
 from groundfit.engineering.quantities import Quantity
 from groundfit.engineering.ratios import may_be_ratio, refuse_ratio
+from groundfit.engineering.unused_columns import refuse_unused
 from groundfit.messages import Message, listing, phrase
 from groundfit.model.cases import match_cases
 from groundfit.model.model import Model
