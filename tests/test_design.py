@@ -167,6 +167,8 @@ def test_a_design_fills_the_volume_that_every_test_fills(study):
     assert "equality_kept" in codes(unstated) - codes(stated)
     assert unstated.front.eval(VOLUME.removesuffix(" == 1"))[0] == approx(1, abs=1.1e-3)
     assert unstated.best.cost == approx(stated.best.cost, rel=2e-3)
+    released = gf.design(study.model, PROBLEM | {"constraints": ["ucs >= 2"], "extrapolate": True})
+    assert "broken_pattern" in codes(released) - codes(unstated)
 
 
 def test_suggested_mixes_fill_the_volume_that_every_test_fills():
