@@ -13,6 +13,7 @@ from groundfit.engineering.backfill.wording import about_flow
 from groundfit.messages import current_voice, tr
 
 _MOISTURE_STEPS = (-4, -2, -1, 0, 1, 2, 4)  # points either side of the stated moisture
+_FOR_EVERY_PAGE = ("thickness_unchecked", "fill_assumes")  # codes of the summary's sentences
 _MOST_WARNINGS = 5  # more would overflow the page
 
 
@@ -101,7 +102,7 @@ def _page(fill: Fill, batch: Batch) -> _Page:
     basis = [*batch.strengths, *([about_flow(batch.pumping)] if batch.pumping else [])]
     basis += [
         *about_method(has_line=bool(batch.pumping)),
-        *(line for line in fill.lines if line.code == "fill_assumes"),
+        *(line for line in fill.lines if line.code in _FOR_EVERY_PAGE),
     ]
     own = [finding.message for finding in fill.warnings_for(stope)]
     warnings = own[:_MOST_WARNINGS]

@@ -20,6 +20,7 @@ from groundfit.engineering.backfill.mix import CLOSE, MASSES, RATIOS, SCALABLE, 
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.stope import Need
 from groundfit.engineering.models import chance_of_reaching, require_single
+from groundfit.engineering.ratios import may_be_ratio
 from groundfit.messages import Listing, Option, listing, phrase
 from groundfit.tables.cells import Kind, Sense, read_cell
 from groundfit.tables.labels import code_of, label_identity
@@ -35,6 +36,7 @@ class CurrentMix:
     stated: dict[str, float]  # the inputs that a design chooses, as the model takes them
     shared: dict[str, Label]  # the inputs that it is taken to have in common with the design
     age: float  # any of the stopes' ages, to pose it at
+    weighed: Mapping[str, float] | None = None  # the kg/m3 that were given, where `stated` holds ratios made from them
 
     @cached_property
     def _space(self) -> DesignSpace:
@@ -80,8 +82,9 @@ class CurrentMix:
         ours, theirs = self.plant.conditions, plant.conditions
         if any(label_identity(ours.get(column)) != label_identity(theirs.get(column)) for column in {*ours, *theirs}):
             return self
+        given = self.weighed or self.masses
         for values in designs:
-            if all(abs(mass - self.masses[name]) <= _ROUNDING for name, mass in plant.masses(values).items()):
+            if all(abs(mass - given[name]) <= _ROUNDING for name, mass in plant.masses(values).items()):
                 return replace(self, plant=plant, stated={key: values[key] for key in self.stated})
         return self
 
@@ -217,8 +220,7 @@ def _volume(plant: Plant, kg: Mapping[str, float], unit: str, findings: list[Fin
     return filled
 
 
-def _as_ratios(plant: Plant, in_kg: Mapping[str, Label], findings: list[Finding]) -> dict[str, float]:
-    kg = {material: require_number(material, mass, above=0, field="current") for material, mass in in_kg.items()}
+def _as_ratios(plant: Plant, kg: Mapping[str, float], findings: list[Finding]) -> dict[str, float]:
     _volume(plant, kg, "kg/m3", findings)
     solids = kg["tailings"] + kg["cement"]
     ratio = plant.mix.ratio.written(kg["cement"], kg["tailings"] if plant.basis == "tailings" else solids)
@@ -241,7 +243,9 @@ def _from_masses(plant: Plant, recorded: Mapping[Column, Label], findings: list[
 
 def _own_value(column: Column, value: Label) -> Label:
     if not column.levels:
-        return require_number(column.key, value, field="current")
+        cell = read_cell(value)
+        is_ratio = cell.sense is Sense.RATIO and may_be_ratio(column)
+        return require_number(column.key, cell.value if is_ratio else value, field="current")
     with at_fault("current"):
         return column.levels[code_of(value, column.levels, column.key)]
 
@@ -255,9 +259,11 @@ def read_current(plant: Plant, current: Mapping[str, Label], age: float, finding
     own = {column: _own_value(column, value) for column, value in recorded.items() if column in plant.other_inputs}
     shared = {column.header: value for column, value in plant.others.items() if column not in own}
     plant = plant.with_inputs({column.key: value for column, value in own.items()})
+    if in_kg:
+        kg = {material: require_number(material, mass, above=0, field="current") for material, mass in in_kg.items()}
+        return CurrentMix(plant, _as_ratios(plant, kg, findings), shared, age, kg)
     if plant.mix.by_ratio:
-        stated = _as_ratios(plant, in_kg, findings) if in_kg else _from_ratios(plant, recorded)
-        return CurrentMix(plant, stated, shared, age)
+        return CurrentMix(plant, _from_ratios(plant, recorded), shared, age)
     further = _from_masses(plant, recorded, findings)
     stated = {column.key: further.pop(column.key) for column in plant.mix.columns}
     return CurrentMix(replace(plant, fixed=plant.fixed | further), stated, shared, age)

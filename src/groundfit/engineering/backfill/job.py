@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from groundfit.core import units
@@ -10,14 +10,14 @@ from groundfit.core.errors import InputError, require_number
 from groundfit.core.findings import Finding
 from groundfit.core.schema import Label
 from groundfit.designs.solve import Design
-from groundfit.engineering.backfill import settings, stope, tables, wording
+from groundfit.engineering.backfill import remarks, settings, stope, tables, wording
 from groundfit.engineering.backfill.batch import Batch, NoMix
 from groundfit.engineering.backfill.current import read_current
 from groundfit.engineering.backfill.flow import LINE, PUMP, line_of
 from groundfit.engineering.backfill.materials import Rates, for_binder, material_emissions, material_prices
 from groundfit.engineering.backfill.method import ASSUMPTIONS, about_method
 from groundfit.engineering.backfill.mix import MASSES, RATIOS
-from groundfit.engineering.backfill.other_inputs import binder_column, binders_of
+from groundfit.engineering.backfill.other_inputs import binders_of
 from groundfit.engineering.backfill.plant import Plant, read_moisture, set_up
 from groundfit.engineering.backfill.problem import Designer, Solution, Span, workability_limits
 from groundfit.engineering.backfill.rheology import Rheology, read_rheology
@@ -30,11 +30,12 @@ from groundfit.engineering.backfill.sources import (
     yield_model_among,
 )
 from groundfit.engineering.backfill.stope import Pour, pours_of
+from groundfit.engineering.backfill.thickness import about_thickness
 from groundfit.engineering.cases import Case, Cases, read_cases
 from groundfit.engineering.models import fixed_settings
 from groundfit.engineering.quantities import Quantity
 from groundfit.engineering.results import Decision, settings_table
-from groundfit.messages import Message, Option, listing, phrase
+from groundfit.messages import Option, listing, phrase
 from groundfit.model.model import Model, ModelSource
 from groundfit.tables.table import TableSource
 
@@ -114,74 +115,6 @@ def _batch(designer: Designer, pour: Pour, values: Mapping[str, float]) -> Batch
     return Batch(
         pour, plant.masses(values), plant.binder, plant.densities["water"], designer.moisture, strengths, pumping
     )
-
-
-def _statements(
-    plant: Plant, stopes: Cases, solutions: Mapping[Pour, Solution], batches: Mapping[Pour, Batch | None]
-) -> list[Message]:
-    if len(solutions) == 1 and len(stopes.rows) == 1:
-        ((pour, solution),) = solutions.items()
-        return wording.about_pour(plant, pour, solution, batches.get(pour))
-    lines = [wording.in_brief(plant, pour, solution, batches.get(pour)) for pour, solution in solutions.items()]
-    advice = (line for found in solutions.values() for line in found.design.lines)
-    return [*lines, *stopes.statements(), *dict.fromkeys(line for line in advice if line.code == "design_advice")]
-
-
-def _closing_remarks(plant: Plant, batches: Collection[Batch]) -> Iterator[Message]:
-    if any(batch.pumping for batch in batches):
-        yield Message(
-            "rate_the_line",
-            "To rate the line's risk, give the table 'pipeline' to {command.pipeline}, with the factors that it lacks.",
-        )
-    binder = binder_column(plant.strength)
-    counted = {*plant.mix.masses.values(), binder and binder.key}
-    assumed = [f"{key} = {value}" for key, value in plant.fixed.items() if key not in counted]
-    if assumed and batches:
-        yield Message(
-            "fill_assumes",
-            "The strength also relies on {inputs}, which the batch sheet does not count.",
-            inputs=listing(assumed, 30),
-        )
-
-
-def _blank_field_factors(stopes: Cases) -> Iterator[Finding]:
-    blank = [case.row for case in stopes.sound if "field_factor" not in case.values]
-    if blank and any(quantity.key == "field_factor" for quantity in stopes.quantities):
-        yield Finding(
-            "no_field_factor",
-            "The field factor is empty in {rows}, so the fill there is taken to reach the laboratory's strength.",
-            field="field_factor",
-            rows=blank,
-        )
-
-
-def _cautions(designer: Designer, stopes: Cases) -> Iterator[Finding]:
-    if designer.rheology:
-        yield from designer.rheology.findings
-    elif not designer.workability:
-        yield Finding(
-            "pumpability",
-            "Pumpability is unchecked.",
-            "Give {option.concentration}, {option.slump_model} or {option.yield_stress}.",
-        )
-    if any("min_strength" not in case.values for case in stopes.sound):
-        yield Finding(
-            "liquefaction_floor",
-            "Where no least strength is given, the fill must reach {least:g} kPa in place, so that it does not "
-            "liquefy. That is a rule of thumb.",
-            "Give your own with {option.min_strength}.",
-            warning=False,
-            least=stope.LIQUEFACTION_FLOOR,
-        )
-    if designer.plant.age is None:
-        ages = {case.values["age"] for case in stopes.sound}
-        yield Finding(
-            "age_unknown",
-            "The model's table gives no age, so the mix holds at whatever age its tests were made.",
-            "Check that this was {ages}.",
-            field="age",
-            ages=listing(f"{age:g}" for age in sorted(ages)),
-        )
 
 
 def _rates(
@@ -310,19 +243,19 @@ def design_fill(
         pour: _batch(designer, pour, found.values) if found.values else None for pour, found in solutions.items()
     }
     made, gaps = tuple(filter(None, batches.values())), _gaps(cases, solutions)
-    lines = _statements(plant, cases, solutions, batches)
+    in_use = in_use and in_use.or_design(plant, (found.values for found in solutions.values() if found.values))
+    lines = [*remarks.statements(plant, cases, solutions, batches), *about_thickness(designer, made, in_use)]
     frames = {"batch_sheet": tables.batch_sheet(cases, made, gaps, rates)}
     frames["mixes"] = tables.mixes(cases, plant, solutions)
     if rheology:
         frames |= {"pumping": tables.pumping(cases, made), "pipeline": tables.pipelines(made)}
     if in_use:
-        in_use = in_use.or_design(plant, (found.values for found in solutions.values() if found.values))
         comparison = compare(plant, batches, gaps, in_use, rates, own_rates)
         lines += about_savings(comparison, annual_volume)
         lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, prices, emissions)
         notes += doubts(comparison)
         frames["savings"] = tables.saved(cases, comparison, annual_volume)
-    lines += [*about_method(has_line=bool(rheology)), *_closing_remarks(plant, made)]
+    lines += [*about_method(has_line=bool(rheology)), *remarks.closing_remarks(plant, made)]
 
     frames["inputs"] = cases.inputs()
     frames["settings"] = settings_table(
@@ -337,11 +270,11 @@ def design_fill(
         ]
     )
     designs = tuple(solution.design for solution in solutions.values())
-    general = [*notes, *_cautions(designer, cases)]
+    general = [*notes, *remarks.cautions(designer, cases)]
     general += (wording.for_the_plant(finding) for found in designs for finding in found.findings)
     of_stopes = [
         *cases.findings,
-        *_blank_field_factors(cases),
+        *remarks.blank_field_factors(cases),
         *(f for batch in made for f in wording.too_heavy(batch)),
     ]
     findings = list(dict.fromkeys([*of_stopes, *general]))

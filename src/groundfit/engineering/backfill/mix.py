@@ -101,6 +101,17 @@ class Mix:
         name, factor = self.masses[material], self.to_kg[material]
         return name if factor == 1 else f"({name}*{factor!r})"
 
+    def tested_concentrations(self) -> Array:
+        """% solids by mass, in each test that records it."""
+        tests = self.model.domain.tests
+        if self.by_ratio:
+            percent = 100 * tests[:, self.chosen[1]] / whole_of_concentration(self.model, self.chosen[1])
+        else:
+            positions = [self.model.schema.keys.index(name) for name in self.masses.values()]
+            kg = tests[:, positions] * [self.to_kg[material] for material in self.masses]
+            percent = np.array([solids_percent(dict(zip(self.masses, test))) for test in kg])
+        return percent[np.isfinite(percent)]
+
     def from_ratios(self, densities: Mapping[str, float], basis: str | None) -> Mixing:
         ratio, solids = self.columns
         stated = {f"{material}_density": densities[material] for material in self.masses}

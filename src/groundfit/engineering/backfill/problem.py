@@ -75,7 +75,7 @@ class Designer:
     moisture: Moisture | None
     rheology: Rheology | None
     min_yield_stress: float
-    _solved: dict[tuple[tuple[Need, ...], Line | None], Solution] = field(default_factory=dict)
+    _solved: dict[tuple[tuple[Need, ...], Line | None], Solution] = field(default_factory=dict, init=False)
 
     def solve(self, needs: tuple[Need, ...], line: Line | None) -> Solution:
         """Stopes of one size share their search."""
