@@ -111,7 +111,18 @@ def _from_table(table: Table, viscosity: float | None) -> Rheology:
         table=table.name,
     )
     span = min(highest), max(highest)
-    findings = [*tests.findings, note]
+    unread = (
+        Finding(
+            "yield_row_unused",
+            "Row {row} of {table} is left out: {cause}",
+            row=test.row,
+            table=table.name,
+            cause=test.fault,
+        )
+        for test in tests.rows
+        if test.fault
+    )
+    findings = [*tests.notes, *unread, note]
     return Rheology("paste_yield_highest", "paste_yield_lowest", derived, concentrations=span, findings=findings)
 
 

@@ -123,7 +123,8 @@ def mixes(stopes: Cases, plant: Plant, solutions: Mapping[Pour, Solution]) -> Da
         needs = {"volume_m3": pour.volume, "required_kpa": face.in_place, "laboratory_kpa": face.laboratory}
         values = {name: value for name, value in solution.values.items() if not name.startswith("paste_")}
         # The model takes the masses as the tests record them, but the plant must see only those that fill 1 m3.
-        values |= {name: values[name] * plant.mixing.scale for name in plant.mix.masses.values() if name in values}
+        known = plant.fixed | values
+        values |= {name: float(known[name]) * plant.mixing.scale for name in plant.mix.masses.values() if values}
         rows[pour.stope.row].append(_identity(stopes, pour) | needs | {"feasible": solution.design.feasible} | values)
     for stope in stopes.rows:
         if stope.fault:
