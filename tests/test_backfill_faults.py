@@ -10,11 +10,14 @@ import pandas as pd
 import pytest
 from conftest import codes
 from pytest import approx
+from test_web_forms import App
 
 import groundfit as gf
 from groundfit.messages import Voice, speaking
 from groundfit.papers import simulated
 from groundfit.report.backfill_sheet import render_batch_sheet
+from groundfit.service.projects.shelf import Shelf
+from groundfit.web.workbench import Workbench
 
 FAULTS = Path(__file__).parent / "faults"
 GIVEN = {"age": 28, "safety_factor": 1.5, "binder_basis": "tailings", "fixed": {"specific_gravity": 2.8}}
@@ -192,3 +195,45 @@ def test_a_plug_with_no_mix_is_no_success(lab):
     assert "The plug has no mix" in pages(by_gravity)[0] and by_gravity.table.no_mix.notna().sum() == 1
     with speaking(Voice(language="zh")):
         assert "充填塞没有配比" in pages(by_gravity)[0]
+
+
+def test_with_no_limit_on_pumping_the_price_of_a_thinner_mix_is_given(lab):
+    fill = gf.backfill.design_fill(lab, **STOPE, current={"cement": "1:6", "concentration": 72})
+    limited = gf.backfill.design_fill(lab, **STOPE, concentration=(70, 72))
+    assert said(fill, "thinner_mix").parameters["cement"] == limited.batches[0].dry["cement"]
+    assert "may not flow" in pages(fill)[0] and "may not flow" not in " ".join(limited.summary())
+
+
+def test_a_reference_takes_the_search_beyond_the_tests_on_request(lab):
+    tests = pd.read_excel(FAULTS / "lab_pct.xlsx", engine="calamine")
+    few = tests[tests.iloc[:, 0].between(12, 17) & tests.iloc[:, 1].isin([72, 74])]
+    model = gf.fit(few, reference="backfill").model
+    fill = gf.backfill.design_fill(model, **STOPE | {"height": 10}, beyond_tests=True)
+    assert fill.tables()["mixes"].cement[0] < few.iloc[:, 0].min()
+    with pytest.raises(gf.InputError, match="fitted with a reference"):
+        gf.backfill.design_fill(lab, **STOPE, beyond_tests=True)
+
+
+def test_a_ratio_in_use_reaches_the_job_from_the_app_as_it_was_typed(lab, tmp_path, monkeypatch, request):
+    (tmp_path / "shelf").mkdir()
+    bench = Workbench(Shelf(tmp_path / "shelf"))
+    request.addfinalizer(bench.close)
+    app = App(bench, tmp_path)
+    monkeypatch.chdir(app.project.folder)
+    app.use(lab)
+    values = {"height": "60", "length": "30", "unit_weight": "20", "safety_factor": "1.5", "age": "28"}
+    values |= {"binder_basis": "tailings"}
+    masses = {"current.cement_kg": "188", "current.tailings": "1128", "current.water": "490"}
+    for current in (
+        masses,
+        *({"current.cement": typed, "current.solids_concentration": "72"} for typed in ("1：6", "16,6667")),
+    ):
+        fill = app.answer("backfill", values | current)
+        assert said(fill, "current_mix").parameters["share"] == approx(1 / 6, rel=1e-4)
+
+
+def test_a_bad_row_of_yield_stresses_is_not_taken_for_a_stope(lab):
+    paste = pd.read_csv(FAULTS / "ys.csv").astype(object)
+    paste.iloc[1, 1] = "?"
+    fill = gf.backfill.design_fill(lab, **STOPE, **LINE | {"yield_stress": paste}, pipe_drop=1100)
+    assert "not_analysed" not in codes(fill) and "is left out" in pages(fill)[0]

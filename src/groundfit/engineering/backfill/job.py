@@ -161,6 +161,7 @@ def design_fill(
     emissions: Mapping[str, float] | None = None,
     fixed: Mapping[str, Label] | None = None,
     confidence: float = 0.9,
+    beyond_tests: bool = False,
     columns: Mapping[str, str] | None = None,
     ignore: Collection[str] = (),
     **case: float | None,
@@ -190,6 +191,7 @@ def design_fill(
         emissions: kg CO2e per kg of each material.
         fixed: Values for the model's other inputs.
         confidence: That each limit is met.
+        beyond_tests: For a model with a reference: also search the mixes beyond your own tests that it supports.
         columns: Your header for each quantity that is not found by its name.
         ignore: Columns of the table that do not bear on the answer.
         **case: For every stope. Required: height and length of the exposed face (m), unit_weight (kN/m3),
@@ -222,6 +224,12 @@ def design_fill(
             "current_needed", "{option.annual_volume} gives a saving only against {option.current}, the mix in use."
         )
     require_number(phrase("The confidence"), confidence, least=0.5, below=1, field="confidence")
+    if beyond_tests and not strength.borrowed:
+        raise InputError(
+            "reference_needed",
+            "{option.beyond_tests} needs a model that was fitted with a reference.",
+            "Leave it out, or fit again with a reference.",
+        )
     if yield_stress is None and any(quantity in LINE for quantity in cases.quantities):
         yield_stress = yield_model_among(given)
     rheology = _rheology(cases, yield_stress, viscosity, yield_unit, min_yield_stress)
@@ -234,7 +242,7 @@ def design_fill(
     prices, emissions = prices or {}, emissions or {}
     rates = _rates(plant, prices, emissions if emissions or current else None, notes)
     workability, wetness = workability_limits(concentration, slump, slumps), read_moisture(moisture, moisture_basis)
-    designer = Designer(plant, rates.prices, confidence, workability, wetness, rheology, min_yield_stress)
+    designer = Designer(plant, rates.prices, confidence, workability, wetness, rheology, min_yield_stress, beyond_tests)
     in_use = read_current(plant, current, cases.sound[0].values["age"], notes) if current else None
     own_rates = _rates(in_use.plant, prices, emissions, notes) if in_use else rates
 

@@ -75,6 +75,7 @@ class Designer:
     moisture: Moisture | None
     rheology: Rheology | None
     min_yield_stress: float
+    beyond_tests: bool  # whether to search what only a reference supports
     _solved: dict[tuple[tuple[Need, ...], Line | None], Solution] = field(default_factory=dict, init=False)
 
     def solve(self, needs: tuple[Need, ...], line: Line | None) -> Solution:
@@ -105,7 +106,7 @@ class Designer:
         problem = {
             "confidence": self.confidence,
             "fixed": plant.fixed | ({plant.age.key: needs[-1].age} if plant.age else {}),
-            "variables": plant.mixing.variables,
+            "variables": self._variables(),
             "derived": plant.mixing.derived | plant.links | self._flow_formulas(line),
             "constraints": list(limits),
             "minimize": objective,
@@ -115,6 +116,14 @@ class Designer:
         found = design(plant.models, problem)
         names = {text: limits[written] for text, written in texts.items()}
         return Solution(found, names, texts.get(found.blocking or "") in flowing)
+
+    def _variables(self) -> dict[str, dict[str, float]]:
+        """With no bounds, a search keeps within the user's own tests."""
+        variables, model = self.plant.mixing.variables, self.plant.strength
+        if not self.beyond_tests:
+            return variables
+        supported = zip(model.schema.keys, model.domain.low.tolist(), model.domain.high.tolist())
+        return {key: variables[key] | {"min": low, "max": high} for key, low, high in supported if key in variables}
 
     def _objective(self) -> dict[str, str]:
         mix, scale = self.plant.mix, self.plant.mixing.scale

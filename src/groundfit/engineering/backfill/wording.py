@@ -130,7 +130,15 @@ def about_flow(flow: Pumping) -> Message:
 
 
 def _without_formulas(line: Message, solution: Solution) -> Message:
-    """The design quotes the limits that stand in its way as formulas, which this job wrote and the user never saw."""
+    """The design speaks of the formulas and bounds of its problem, which this job wrote and the user never saw."""
+    if line.code == "beyond_own_tests":
+        return Message(
+            "beyond_own_tests",
+            "The search kept within your own tests: {ranges}. Beyond them the reference supports a mix, with {values}.",
+            "Test a mix there and fit again, or use {option.beyond_tests}.",
+            ranges=line.parameters["ranges"],
+            values=line.parameters["values"],
+        )
     bounds = line.parameters.get("bounds")
     if not isinstance(bounds, Listing):
         return line

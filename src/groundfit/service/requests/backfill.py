@@ -77,6 +77,7 @@ class Backfill(Opening, ToFolder):
     )
     fixed: Fixed = field(default_factory=dict)
     confidence: Confidence = 0.9
+    beyond_tests: Annotated[bool, About("With a reference, also search beyond your own tests.")] = False
     columns: Columns = field(default_factory=dict)
     ignore: Ignored = ()
 

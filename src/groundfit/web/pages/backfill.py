@@ -16,7 +16,7 @@ from groundfit.service.requests.backfill import Backfill
 from groundfit.web import results, widgets
 from groundfit.web.desk import Desk
 from groundfit.web.forms.compounds import Each, Span
-from groundfit.web.forms.controls import Choice, Control, File, Number, Text
+from groundfit.web.forms.controls import Choice, Control, File, Number, Text, Tick
 from groundfit.web.forms.form import Form, Group
 from groundfit.web.forms.numbers import read_number
 from groundfit.web.forms.state import text_of
@@ -181,6 +181,7 @@ def _form(desk: Desk, values: Values) -> Form:
         shared.other_model(desk, "slump_model", tr("Model of slump")),
         Span("slump", tr("Slump to meet"), help=tr("In that model's unit.")),
     ]
+    beyond = Tick("beyond_tests", tr("With a reference, also search beyond your own tests"))
     basis = Choice("binder_basis", tr("The table's ratio is"), options=bases, wide=True)
     return Form(
         [
@@ -194,7 +195,7 @@ def _form(desk: Desk, values: Values) -> Form:
             Group(tr("Pumping"), [*_paste(desk), *_line()], folded=True),
             Group(tr("The batch sheet"), _batching(), folded=True),
             Group(tr("What it saves"), _saving(mix, age), folded=True),
-            shared.more(_columns(desk, values), *shared.figures(desk)),
+            shared.more(_columns(desk, values), beyond, *shared.figures(desk)),
         ]
     )
 
