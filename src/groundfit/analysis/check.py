@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from groundfit.analysis.check_record import error_features, make_record
 from groundfit.analysis.check_repeats import repeated_tests
+from groundfit.analysis.check_scores import Claims, claims_of, normal_scores
+from groundfit.analysis.check_shifts import describe_shifts
 from groundfit.analysis.check_units import check_input_units, check_result_unit
-from groundfit.analysis.check_wording import headers_with_unit, scores_in_words, unit_of, verdict_in_words
+from groundfit.analysis.check_wording import far_out, headers_with_unit, scores_in_words, unit_of, verdict_in_words
 from groundfit.core.errors import InputError, naming
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
@@ -24,11 +27,10 @@ from groundfit.model.model import Model, ModelSource, as_model
 from groundfit.model.provenance import still_biased
 from groundfit.parallel.tasks import Progress
 from groundfit.tables.dataset import decode, to_sample
-from groundfit.tables.later import LaterTests, find_batches, find_times, is_factor, read_later
+from groundfit.tables.later import LaterTests, find_batches, is_factor, read_later
 from groundfit.tables.names import quoted_headers
-from groundfit.tables.partitions import count_distinct
 from groundfit.tables.table import TableSource, open_table
-from groundfit.validation.monitoring import Verdict, judge, too_many_misses
+from groundfit.validation.monitoring import Verdict, by_batch, judge, off_centre, too_many_misses
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,6 +43,7 @@ class Check(Answer):
     """`holds` says whether the tests bear the model out, and `tests` has a row for each, in date order.
 
     `scores` are those of a fit, with `coverage`, a share. `bias` is predicted less measured, in the target's unit.
+    `shifts` has a row for each stretch of the record in which the results moved away from their usual level.
     `updated` is the study of the refitted model, if one was asked for.
     """
 
@@ -50,6 +53,7 @@ class Check(Answer):
     level: float
     tests: DataFrame
     dated: bool
+    shifts: DataFrame
     updated: Study | None = None
 
     def sheets(self) -> dict[str, DataFrame]:
@@ -57,7 +61,11 @@ class Check(Answer):
 
     def to_dict(self) -> dict[str, object]:
         facts = {"holds": self.holds, "scores": self.scores, "level": self.level}
-        return super().to_dict() | facts | {"tests": self.tests.to_dict("records")}
+        return (
+            super().to_dict()
+            | facts
+            | {"shifts": self.shifts.to_dict("records"), "tests": self.tests.to_dict("records")}
+        )
 
 
 def _measured_rows(model: Model, tests: LaterTests, findings: list[Finding]) -> Array:
@@ -125,56 +133,56 @@ def _refuse_new_factors(model: Model, tests: LaterTests) -> None:
         )
 
 
-def _claims(model: Model, new_site: Array) -> metrics.Scores:
-    provenance = model.provenance
-    return provenance.site_scores if provenance.site_scores and new_site.mean() > 0.5 else provenance.scores
-
-
-def _judge_numbers(sample: Sample, frame: DataFrame, level: float, claimed: float) -> tuple[metrics.Scores, Verdict]:
-    """Adds each test's error to `frame`. Where there is no interval, the claimed error stands in for one."""
+def _judge_numbers(
+    model: Model, sample: Sample, source: Array | None, frame: DataFrame, level: float, claims: Claims
+) -> tuple[metrics.Scores, Verdict]:
+    """Adds each test's error to `frame`. Where there is no interval, its normal score stands in for one."""
     predicted, lower, upper = (frame[name].to_numpy() for name in ("prediction", "lower", "upper"))
-    error = metrics.within_bounds(sample, predicted[:, None])[:, 0] - sample.y
-    reach = np.maximum(predicted - lower, upper - predicted)
-    no_interval = np.isnan(reach)
-    quantile = NormalDist().inv_cdf((1 + level) / 2)
-    deviation = np.where(no_interval, claimed, reach / quantile)
-    inside = np.where(error > 0, predicted - error >= lower, predicted - error <= upper)
-    inside[no_interval] = np.abs(error[no_interval]) <= quantile * claimed
-    # Far from the tests an interval is very wide, and would excuse even a gross miss.
-    deviation = np.where(frame.in_domain.to_numpy(), deviation, np.minimum(deviation, 2 * claimed))
+    error = _errors(sample, predicted)
+    # A bound that the prediction respects counts as no error.
+    results = np.where(error == 0, predicted, sample.y)
+    normal = normal_scores(model, sample.X, results, source)
+    has_interval = ~np.isnan(lower)
+    inside = (lower <= results) & (results <= upper)
     frame["error"] = error
-    frame["deviations"] = error / np.maximum(deviation, 1e-12)
-    frame["in_interval"] = inside
-    missed = np.where(no_interval, np.nan, ~inside)
+    frame["deviations"] = -normal
+    frame["in_interval"] = np.where(has_interval, inside, np.abs(normal) <= NormalDist().inv_cdf((1 + level) / 2))
+    frame["batch"] = sample.groups + 1
+    frame["cumulative_sum"] = by_batch(normal, sample.groups).cumsum()[sample.groups]
     scores = metrics.score(sample, predicted[:, None])
-    scores["coverage"] = float("nan") if np.isnan(missed).all() else 1 - float(np.nanmean(missed))
-    return scores, judge(frame["deviations"].to_numpy(), missed, sample.groups, level)
+    scores["coverage"] = float(inside[has_interval].mean()) if has_interval.any() else float("nan")
+    return scores, judge(normal, sample.groups, error_features(model, sample, source), level, claims.groups)
+
+
+def _errors(sample: Sample, predicted: Array) -> Array:
+    return metrics.within_bounds(sample, predicted[:, None])[:, 0] - sample.y
 
 
 def _judge_classes(
-    sample: Sample, frame: DataFrame, level: float, target: Column, claimed: float
+    sample: Sample, frame: DataFrame, level: float, target: Column, claims: Claims
 ) -> tuple[metrics.Scores, Verdict]:
     chances = frame[[f"p_{label}" for label in target.levels]].to_numpy()
     inside = np.array([measured in plausible for measured, plausible in zip(frame.measured, frame.plausible)])
     frame["in_plausible"] = inside
+    frame["batch"] = sample.groups + 1
     scores = metrics.score(sample, chances) | {"coverage": float(inside.mean())}
-    wrong = (chances.argmax(axis=1) != sample.codes).astype(float)
-    missed = too_many_misses(1.0 - inside, sample.groups, 1 - level)
-    return scores, Verdict(missed or too_many_misses(wrong, sample.groups, 1 - claimed), False, False)
+    missed = by_batch(~inside, sample.groups)
+    wrong = by_batch(chances.argmax(axis=1) != sample.codes, sample.groups)
+    # Even a model that was never wrong in its own tests may be wrong in the next.
+    allowed = max(1 - claims.scores["accuracy"], 1 / (claims.groups + 1))
+    misses = too_many_misses(missed, 1 - level, claims.groups) or too_many_misses(wrong, allowed, claims.groups)
+    return scores, Verdict(misses)
 
 
-def _bias_left(result: Check, predicted: Array, sample: Sample) -> float | None:
-    """The refitted model's mean error on the later tests, if they would still show it to be biased.
+def _bias_left(earlier: Model, sample: Sample, source: Array | None, predicted: Array) -> float | None:
+    """The refitted model's mean error on the later tests, if they still lie to one side of it.
 
     It has seen them, so this is lenient. The errors are judged by the scatter that the earlier model claimed, since
     pooling two kinds of result widens the new one's.
     """
-    errors = metrics.within_bounds(sample, predicted[:, None])[:, 0] - sample.y
-    earlier = result.tests
-    with np.errstate(invalid="ignore"):
-        deviations = errors * (earlier.deviations / earlier.error).to_numpy()
-    verdict = judge(deviations, np.zeros(len(errors)), sample.groups, result.level)
-    return float(errors.mean()) if verdict.biased else None
+    errors = _errors(sample, predicted)
+    normal = normal_scores(earlier, sample.X, earlier.estimate(sample.X)[:, 0] - errors, source)
+    return float(errors.mean()) if off_centre(by_batch(normal, sample.groups)) else None
 
 
 def _with_update(result: Check, earlier: Model, study: Study, sample: Sample, predicted: Array) -> Check:
@@ -229,7 +237,7 @@ def check(
         A model, the study that made it, or its file.
     table
         The later tests: the model's inputs and its target, with a row for each result or a column for each age. A
-        column of dates puts them in order.
+        column of dates puts them in order; without one, the rows are taken to be in date order.
     level, columns, sheet, encoding, decimal
         As for `Model.predict`. `columns` may also name the target's column.
     update
@@ -259,30 +267,36 @@ def check(
             check_input_units(model, tests, X)
             _refuse_new_factors(model, tests)
 
-    dates = find_times(tests.table, schema)
-    about = {"row": tests.table.rows}
-    if dates:
-        used = used[np.argsort(dates[1][used], kind="stable")]
-        about["date"] = np.array(tests.table.cells[dates[0]], object)
-    frame = pd.DataFrame(about | {"measured": decode(target, tests.y)}).join(answers.reset_index(drop=True))
-    frame = frame.iloc[used].reset_index(drop=True)
+    sample = to_sample(schema, X, tests.y, batches, tests.censored if tests.censored.any() else None)
+    record = make_record(model, tests.table, sample, used)
+    used, findings = record.used, [*findings, *record.findings]
+    sample = replace(sample.take(used), groups=record.batches)
+    sources = model.sources_in(tests.table, tests.mapping)
+    source = None if sources is None else sources[used]
+    about = {"row": tests.table.rows[used]} | ({} if record.dates is None else {"date": record.dates})
+    frame = pd.DataFrame(about | {"measured": decode(target, sample.y)})
+    frame = frame.join(answers.iloc[used].reset_index(drop=True))
 
-    sample = to_sample(schema, X, tests.y, batches, tests.censored if tests.censored.any() else None).take(used)
-    level, claims = answers.attrs["level"], _claims(model, frame.new_site.to_numpy())
+    level, claims = answers.attrs["level"], claims_of(model, frame.new_site.to_numpy())
     if target.levels:
-        scores, verdict = _judge_classes(sample, frame, level, target, claims["accuracy"])
+        scores, verdict = _judge_classes(sample, frame, level, target, claims)
     else:
-        scores, verdict = _judge_numbers(sample, frame, level, claims["rmse"])
+        scores, verdict = _judge_numbers(model, sample, source, frame, level, claims)
+    shifts = describe_shifts(verdict.shifts, frame)
+    if not target.levels and not verdict.biased:
+        findings += far_out(frame, shifts, target)
     lines = [
-        verdict_in_words(verdict, scores.get("bias", 0), target, count_distinct(sample.groups)),
-        *scores_in_words(target, frame, scores, claims, level),
+        *verdict_in_words(verdict, shifts, frame, target),
+        *scores_in_words(target, frame, scores, claims.scores, level),
     ]
-    side_by_side = pd.DataFrame({"value": scores, "claimed": claims | {"coverage": level}})
+    side_by_side = pd.DataFrame({"value": scores, "claimed": claims.scores | {"coverage": level}})
     side_by_side["unit"] = [unit_of(score, target) for score in side_by_side.index]
     frames = {"scores": side_by_side.rename_axis("score").reset_index()}
+    if len(shifts):
+        frames["shifts"] = shifts
     frame.attrs = {"headers": headers_with_unit(target)}
     title = phrase("{target}: later tests", target=target.header)
-    result = Check(title, lines, frames, findings, target, verdict.holds, scores, level, frame, dates is not None)
+    result = Check(title, lines, frames, findings, target, verdict.holds, scores, level, frame, "date" in frame, shifts)
     if not update:
         return result
     from groundfit.analysis.update import refit
@@ -291,6 +305,6 @@ def check(
     study = refit(model, added, X, batches, jobs, progress)
     predicted = study.model.predict(tests.table, columns=tests.mapping).prediction.to_numpy()[used]
     if not target.levels:
-        provenance = replace(study.model.provenance, later_bias=_bias_left(result, predicted, sample))
+        provenance = replace(study.model.provenance, later_bias=_bias_left(model, sample, source, predicted))
         study = replace(study, model=replace(study.model, provenance=provenance))
     return _with_update(result, model, study, sample, predicted)

@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from groundfit.analysis.check_shifts import name_batch, shifts_in_words, show_size
+from groundfit.core.findings import Finding
 from groundfit.core.schema import Column, percent
 from groundfit.learn import metrics
 from groundfit.messages import Message, count, phrase
-from groundfit.validation.monitoring import Verdict
+from groundfit.validation.monitoring import Span, Verdict
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 _FEW_BATCHES = 10
+_FAR_OUT = 4  # claimed deviations
 _IN_TARGET_UNIT = ("rmse", "mae", "bias", "mean_prediction_of_new_tests", "mean_result_of_new_tests")
 
 
@@ -40,43 +43,96 @@ def headers_with_unit(target: Column) -> dict[str, Message]:
     }
 
 
-def verdict_in_words(verdict: Verdict, bias: float, target: Column, batches: int) -> Message:
-    size = target.show(float(f"{abs(bias):.3g}"))
-    if verdict.biased and bias > 0:
+def _bias_in_words(bias: float, target: Column) -> Message:
+    if bias > 0:
         return Message(
             "overpredicts",
             "The model does not hold on these tests: it overpredicts {target}, by {size} on average.",
             "Do not design with it. {option.update} refits it, and says whether that is enough.",
             target=target.header,
-            size=size,
+            size=show_size(bias, target),
         )
-    if verdict.biased:
+    return Message(
+        "underpredicts",
+        "The model does not hold on these tests: it underpredicts {target}, by {size} on average.",
+        "Refit it with {option.update}.",
+        target=target.header,
+        size=show_size(bias, target),
+    )
+
+
+def _off_centre_in_words(bias: float, target: Column) -> Message:
+    if bias > 0:
         return Message(
-            "underpredicts",
-            "The model does not hold on these tests: it underpredicts {target}, by {size} on average.",
+            "off_centre",
+            "However, the results are {size} below its predictions on average. The model's own error at these mixes "
+            "can explain that, and more batches will not average it out.",
             "Refit it with {option.update}.",
-            target=target.header,
-            size=size,
+            size=show_size(bias, target),
         )
-    if verdict.lately_biased:
-        return Message(
-            "lately_biased",
-            "The model no longer holds: the latest tests have moved to one side of it.",
-            "Look for a change in the materials or the plant.",
-        )
-    if verdict.too_many_misses:
+    return Message(
+        "off_centre",
+        "However, the results are {size} above its predictions on average. The model's own error at these mixes can "
+        "explain that, and more batches will not average it out.",
+        "Refit it with {option.update}.",
+        size=show_size(bias, target),
+    )
+
+
+def _misses_in_words(span: Span, frame: DataFrame) -> Message:
+    start, stop = span
+    if stop - start == frame.batch.max():
         return Message(
             "too_many_misses",
             "The model does not hold on these tests: it misses more often than it claims to.",
             "Refit it with {option.update}.",
         )
+    return Message(
+        "too_many_misses",
+        "The model does not hold on these tests: it misses more often than it claims to, most clearly from {first} to "
+        "{last}.",
+        "Look for a change in the materials or the plant.",
+        first=name_batch(frame, start + 1),
+        last=name_batch(frame, stop),
+    )
+
+
+def verdict_in_words(verdict: Verdict, shifts: DataFrame, frame: DataFrame, target: Column) -> list[Message]:
+    if verdict.shifts or verdict.biased:
+        bias = [_bias_in_words(frame.error.mean(), target)] if verdict.biased else []
+        return [*shifts_in_words(shifts, frame, target), *bias]
+    if verdict.misses:
+        return [_misses_in_words(verdict.misses, frame)]
+    batches = frame.batch.max()
     if batches < _FEW_BATCHES:
-        return Message(
+        holds = Message(
             "holds_so_far",
             "These tests agree with the model, though {batches} can show only a large fault.",
             batches=count(batches, "batch"),
         )
-    return Message("holds", "The model holds on these tests.")
+    else:
+        holds = Message("holds", "The model holds on these tests.")
+    return [holds, _off_centre_in_words(frame.error.mean(), target)] if verdict.off_centre else [holds]
+
+
+def far_out(frame: DataFrame, shifts: DataFrame, target: Column) -> list[Finding]:
+    """One or two such results are too few to show a shift, so they are named."""
+    far = frame.deviations.abs() > _FAR_OUT
+    for first, last in zip(shifts.first_batch, shifts.last_batch):
+        far &= ~frame.batch.between(first, last)
+    if not far.any():
+        return []
+    return [
+        Finding(
+            "far_out",
+            "'{header}' is more than {deviations} standard deviations from its prediction in {rows}.",
+            "Check those rows for a typing slip. If they are right, test those batches again.",
+            column=target.key,
+            rows=np.sort(frame.row[far]),
+            header=target.header,
+            deviations=_FAR_OUT,
+        )
+    ]
 
 
 def scores_in_words(

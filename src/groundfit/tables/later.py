@@ -187,9 +187,17 @@ def find_batches(table: Table, schema: Schema, X: Array) -> tuple[Array, list[in
 
 
 def find_times(table: Table, schema: Schema) -> tuple[int, Array] | None:
-    """The first column of dates that dates most rows, and a number for each row that rises with its date."""
-    for j in _spare(table, schema, Name.DATE, Name.YEAR):
+    """The first column of dates that dates most rows, and a number for each row that rises with its date.
+
+    A batch is as old as its casting, so that date comes first, and the date of its test last.
+    """
+
+    def precedence(j: int) -> tuple[bool, bool, bool]:
+        column = table.columns[j]
+        return not is_named(column, Name.CAST_ON), not is_named(column, Name.DATE), is_named(column, Name.TESTED_ON)
+
+    for j in sorted(_spare(table, schema, *_DATES), key=precedence):
         times = read_times(list(table.cells[j]))
-        if np.isnan(times).mean() < 0.5:
+        if np.isnan(times).mean() < 0.5 and count_distinct(times[~np.isnan(times)]) > 1:
             return j, times
     return None

@@ -1,55 +1,89 @@
-"""Whether later tests bear out a model's claims. Specimens of one batch share their luck, so a batch counts once."""
+"""Whether later tests bear out a model's claims. Specimens of one batch share their luck, so a batch counts once.
+
+Batches are numbered in date order. Each test is made after every batch, from the record up to then, and an alarm is
+never taken back. So a longer record cannot hide a fault.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc, stdtr
+from scipy.special import betainc, ndtri, stdtrit
 
 from groundfit.core.sample import Array
+from groundfit.validation.shifts import SMALL_BIAS, Shift, locate, outside, watch
 
-_RARELY = 0.01  # a sound model fails each test this often
-_SMALL_BIAS = 0.5  # of the claimed deviation: a lesser bias costs an interval little
+_RARELY = 0.005  # how often a sound model fails one test at one moment
+_LEAST_SHARED = 0.5  # of the claimed variance: the model's own error, however much the batches scatter
 _PRIOR_BATCHES = 3  # the weight of the claimed scatter against that of the batches themselves
-_FEWEST_FOR_A_TREND = 12
+_SHORTEST_RUN = 8
+
+Span = tuple[int, int]  # its first batch, and the first after it
 
 
 class Verdict(NamedTuple):
-    too_many_misses: bool
-    biased: bool
-    lately_biased: bool  # the last third, though not the whole
+    misses: Span | None = None  # where the model missed more often than it claims to
+    biased: bool = False  # over the whole record, apart from any shifts
+    shifts: tuple[Shift, ...] = ()
+    off_centre: bool = False  # the results lie to one side, though the model's own error could explain that
 
     @property
     def holds(self) -> bool:
-        return not any(self)
+        return not (self.misses or self.biased or self.shifts)
 
 
 def by_batch(values: Array, batches: Array) -> Array:
-    """Each batch's mean, in order of first appearance. Gaps are passed over."""
-    known = ~np.isnan(values)
-    _, first, batch = np.unique(batches[known], return_index=True, return_inverse=True)
-    return (np.bincount(batch, values[known]) / np.bincount(batch))[first.argsort()]
+    return np.bincount(batches, values) / np.bincount(batches)
 
 
-def too_many_misses(missed: Array, batches: Array, allowed: float) -> bool:
-    """Whether so many would seldom miss, if each had the chance `allowed`."""
-    shares = by_batch(missed, batches)
-    misses = round(float(shares.sum()))
-    return bool(misses and bdtrc(misses - 1, len(shares), allowed) < 2 * _RARELY)
+def too_many_misses(missed: Array, allowed: float, groups: int) -> Span | None:
+    """The span in which so many batches would least often miss, if that is seldom. `missed` is each batch's share.
+
+    The chance `allowed` was itself estimated from `groups` tests, so no record counts for more than that many.
+    """
+    stops = np.arange(1, len(missed) + 1)
+    runs = _SHORTEST_RUN * 2 ** np.arange(len(missed).bit_length())
+    lengths = np.minimum(runs[:, None], stops)
+    totals = np.append(0, missed.cumsum())
+    share = (totals[stops] - totals[stops - lengths]) / lengths
+    worth = lengths * (groups + 1) / (lengths + groups)
+    chance = betainc(np.maximum(share * worth, 1e-9), (1 - share) * worth + 1, allowed)
+    # A long record holds many short runs, so each must be that much rarer.
+    chance *= (stops / lengths) ** 2
+    run, last = np.unravel_index(chance.argmin(), chance.shape)
+    return (int(last + 1 - lengths[run, last]), int(last + 1)) if chance.min() < _RARELY else None
 
 
-def _is_biased(errors: Array) -> bool:
-    if not len(errors):
-        return False
-    freedom = len(errors) - 1 + _PRIOR_BATCHES
-    variance = (len(errors) * errors.var() + _PRIOR_BATCHES) / freedom
-    standard_errors = abs(errors.mean()) / np.sqrt(variance / len(errors))
-    # The claimed scatter is known well, so even one batch can fail.
-    return bool(abs(errors.mean()) > _SMALL_BIAS and 2 * stdtr(freedom + 10, -standard_errors) < _RARELY)
+def _biased_so_far(scores: Array, features: Array, scatter: Array, groups: int) -> Array:
+    """For each batch, whether the mean score up to it is beyond what chance and the model's own error would give."""
+    counts = np.arange(1, len(scores) + 1)
+    means = scores.cumsum() / counts
+    likeness = (features.cumsum(axis=0) ** 2).sum(axis=1) / counts**2
+    shared = np.maximum(1 - scatter**2, _LEAST_SHARED)
+    error = np.sqrt(shared * likeness + scatter**2 / counts)
+    # The claimed deviation was estimated from the model's tests, which gives Student's t.
+    return np.abs(means) > np.maximum(stdtrit(groups, 1 - _RARELY / 2) * error, SMALL_BIAS)
 
 
-def judge(standardised: Array, missed: Array, batches: Array, level: float) -> Verdict:
-    """Rows are in date order. `standardised` are the errors in claimed deviations; `missed` is 1, 0 or NaN."""
-    errors = by_batch(standardised, batches)
-    biased = _is_biased(errors)
-    lately = len(errors) >= _FEWEST_FOR_A_TREND and _is_biased(errors[-len(errors) // 3 :])
-    return Verdict(too_many_misses(missed, batches, 1 - level), biased, lately and not biased)
+def off_centre(scores: Array) -> bool:
+    """Whether the batches' mean score is beyond what their scatter alone would give. Few show that scatter poorly."""
+    variance = (len(scores) * scores.var() + _PRIOR_BATCHES) / (len(scores) - 1 + _PRIOR_BATCHES)
+    return bool(abs(scores.mean()) > max(ndtri(1 - _RARELY) * np.sqrt(variance / len(scores)), SMALL_BIAS))
+
+
+def judge(scores: Array, batches: Array, features: Array, level: float, groups: int) -> Verdict:
+    """`scores` has each result's normal score, by a model of `groups` tests. `features` are from `shared_error`."""
+    means = by_batch(scores, batches)
+    watched = watch(means, features)
+    # A miss that earlier batches of the mix foretold is the same error again, and no new evidence.
+    unforeseen = np.minimum(np.abs(scores), np.abs(scores - watched.expected[batches]))
+    misses = too_many_misses(by_batch(unforeseen > ndtri((1 + level) / 2), batches), 1 - level, groups)
+    biased = _biased_so_far(means, features, watched.scatter, groups)
+    if not watched.alarm and (biased[-1] or not biased.any()):
+        return Verdict(misses, bool(biased[-1]), (), off_centre(means))
+
+    shifts = locate(means, features, watched.scatter[-1])
+    if shifts[0].stop - shifts[0].start == len(means):
+        return Verdict(misses, True)
+    usual = outside([(shift.start, shift.stop) for shift in shifts], len(means)) > 0
+    biased = _biased_so_far(means[usual], features[usual], watched.scatter[usual], groups)
+    return Verdict(misses, bool(biased[-1:].any()), tuple(shifts))

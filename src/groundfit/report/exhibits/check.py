@@ -17,7 +17,9 @@ def _check(check: Check) -> Iterator[Exhibit]:
     yield Exhibit(
         "control_chart",
         partial(control_chart, check),
-        phrase("A sound model scatters about zero. A run on one side shows a bias, or a change."),
+        phrase(
+            "Weak results plot downward. A steady slope of the cumulative sum is a bias, and a bend in it is a shift."
+        ),
     )
     yield Exhibit(
         "parity",
