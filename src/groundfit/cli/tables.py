@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from groundfit.messages import current_voice, tr
-from groundfit.report.sheets import column_headings, in_words, show_cell, table_title
+from groundfit.report.sheets import column_headings, in_words, show_column, table_title
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,7 +53,7 @@ def format_table(name: str, frame: "DataFrame", most: int, *, as_saved: bool = F
     width = get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
     shown = in_words(name, frame.head(most))
     columns = [
-        _Shown([str(heading), *map(show_cell, values.tolist())], values.dtype.kind in "fi")
+        _Shown([str(heading), *show_column(name, values.tolist())], values.dtype.kind in "fi")
         for heading, (_, values) in zip(headings, shown.items())
     ]
     if len(frame) == 1 and sum(column.width for column in columns) > width:  # one long row reads better on its side

@@ -12,7 +12,7 @@ from groundfit.messages import current_voice, tr
 from groundfit.report.folder import WORKBOOK
 from groundfit.report.methods import methods
 from groundfit.report.pictures import Picture
-from groundfit.report.sheets import column_titles, in_words, show_cell, table_title
+from groundfit.report.sheets import column_titles, in_words, show_column, table_title
 
 if TYPE_CHECKING:
     from groundfit.report.paper.parts import Paper
@@ -46,11 +46,12 @@ class _Signed(Protocol):
 def _table(name: str, caption: str, frame: DataFrame, most: int = _MOST_ROWS) -> ShownTable:
     frame = frame.drop(columns=frame.attrs.get("not_on_a_page", []))
     more = len(frame) - most
+    columns = [show_column(name, cells.tolist()) for _, cells in in_words(name, frame.head(most)).items()]
     return ShownTable(
         caption=caption,
         headers=column_titles(name, frame),
         numeric=[dtype.kind in "fi" for dtype in frame.dtypes],
-        rows=[[show_cell(cell) for cell in row] for row in in_words(name, frame.head(most)).itertuples(index=False)],
+        rows=[list(row) for row in zip(*columns)],
         note=tr("{number} more rows are in {workbook}.", number=more, workbook=WORKBOOK) if more > 0 else "",
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,]*(e[-+]?\d+)?\s*", re.I)
 _EXCEL_ROWS = 1_048_575
+_INPUT_TABLES = ("inputs", "settings", "layers", "lines", "loads")
 
 
 def heading(name: object) -> str:
@@ -81,6 +82,19 @@ def show_cell(cell: object) -> str:
     if isinstance(cell, bool):
         return tr("yes") if cell else tr("no")
     return show_number(cell) if isinstance(cell, float) else str(cell)
+
+
+def _looks_typed(number: float) -> bool:
+    """Whether it ends within ten figures, as a typed number does and a computed one almost never does."""
+    return math.isclose(number, float(f"{number:.10g}"), rel_tol=1e-15)
+
+
+def show_column(table: str, cells: Sequence[object]) -> list[str]:
+    """Computed numbers are rounded. Inputs keep every figure, so that a reader can repeat the result from them."""
+    values = [plain(cell) for cell in cells]
+    if table in _INPUT_TABLES or all(_looks_typed(value) for value in values if isinstance(value, float)):
+        return [f"{value:.12g}" if isinstance(value, float) else show_cell(value) for value in values]
+    return [show_cell(value) for value in values]
 
 
 def _inert(cell: object) -> float | str:
