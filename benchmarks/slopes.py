@@ -32,8 +32,10 @@ SECTIONS = Path(__file__).parents[1] / "tests" / "sections"
 FRESH = 5_000  # the searches were developed on seeds below this
 
 
-def factor(*args, **options):
-    return gf.slope.analyse(*args, **options).factor_of_safety
+def factor(section, method="spencer", surface="circle"):
+    """For `circle`, that of the critical circle, as the published values and the peers give it."""
+    found = gf.slope.analyse(section, method, surface)
+    return found.circle_factor if surface == "circle" else found.factor_of_safety
 
 
 def spread(name, percents):
@@ -83,7 +85,7 @@ def speed(python):
         section = gf.slope.read_section(SECTIONS / f"{name}.toml").to_dict()
         for layer in section["layer"]:
             layer |= {"cohesion_sd": 0.25 * layer["cohesion"], "friction_sd": 0.1 * layer["friction_angle"]}
-        time = seconds(partial(factor, section, surface=surface, draws=1000), 1e-9, warm=False)
+        time = seconds(partial(gf.slope.analyse, section, surface=surface, draws=1000), 1e-9, warm=False)
         rows.append({"case": name, "surface": surface, "1,000 draws, s": time})
     show(rows)
 
@@ -109,7 +111,7 @@ def peer(python, sections=66, searched=11):
             path.write_text(gf.slope.read_section(random_section(seed)).to_toml())
             for method, surface in [*((method, "circle") for method in METHODS), ("spencer", "any")]:
                 found = gf.slope.analyse(path, method, surface)
-                if is_portable(found) and (surface == "circle" or "points" in found.surface):
+                if is_portable(found) and found.method == method and found.slide.is_circle == (surface == "circle"):
                     rows.append((seed, f"{method} on our {surface}", found.factor_of_safety))
                     jobs.append((path, method, json.dumps(found.surface), ""))
             if seed < FRESH + searched:
@@ -156,7 +158,7 @@ def searches(sections=110, first=FRESH):
     rows = []
     for seed in range(first, first + sections):
         section = random_section(seed)
-        bishop, circle = gf.slope.analyse(section, "bishop"), gf.slope.analyse(section)
+        bishop, circle = gf.slope.analyse(section, "bishop"), gf.slope.analyse(section, surface="circle")
         shape = gf.slope.analyse(section, surface="any")
         faces = circle.critical.faces
         pairs = {
@@ -168,17 +170,9 @@ def searches(sections=110, first=FRESH):
         if seed < first + sections / 2:
             pairs["any shape"] = shape, min(map(brute_shapes, faces))
         for what, (found, other) in pairs.items():
-            warned = bool(found.unsolved or found.upper_bound)
-            rows.append(
-                (
-                    seed,
-                    section["title"],
-                    what,
-                    found.factor_of_safety,
-                    100 * (found.factor_of_safety / other - 1),
-                    warned,
-                )
-            )
+            own = found.circle_factor if what.endswith("circle") else found.factor_of_safety
+            warned = bool(found.critical.unsolved or found.upper_bound)
+            rows.append((seed, section["title"], what, own, 100 * (own / other - 1), warned))
     table = pd.DataFrame(rows, columns=["seed", "kind", "what", "factor", "per cent", "warned"])
     show(
         [

@@ -39,8 +39,8 @@ def slope(soil=(), **others):
     return {"base": -10, "layer": [SOIL | dict(soil)]} | others
 
 
-def factor(*args, **options):
-    return gf.slope.analyse(*args, **options).factor_of_safety
+def factor(section, method="spencer", surface="circle"):
+    return gf.slope.analyse(section, method, surface).factor_of_safety
 
 
 def published(name):
@@ -49,7 +49,10 @@ def published(name):
 
 @pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: f"{case['case']}-{case['method']}-{case['surface'][:3]}")
 def test_published_factors(case):
-    ratio = factor(FOLDER / f"{case['case']}.toml", case["method"], case["surface"]) / float(case["published"])
+    found = gf.slope.analyse(FOLDER / f"{case['case']}.toml", case["method"], case["surface"])
+    ratio = (found.circle_factor if case["surface"] == "circle" else found.factor_of_safety) / float(case["published"])
+    if case["surface"] == "circle":  # of these, only Chen and Shao's section has a seam that circles escape
+        assert found.slide.is_circle == (case["case"] != "chen_shao_1988")
     assert (0.97 if case["surface"] == "any" else 0.99) < ratio < 1.01
 
 
@@ -120,7 +123,7 @@ def test_a_seam_of_two_centimetres_is_found():
     section = slope(layer=[*layers, SOIL | {"name": "rock", "top": rock, "cohesion": 500}])
     by_hand = factor(section, surface={"points": [[26, 0], [30, -2.01], [46, -0.943], [55, 10]]})
     found = gf.slope.analyse(section, surface="any")
-    assert 0.9 * by_hand < found.factor_of_safety <= by_hand < 0.8 * factor(section)
+    assert 0.9 * by_hand < found.factor_of_safety <= by_hand < 0.8 * found.circle_factor
     assert found.slices.groupby("layer").width_m.sum()["seam"] > 10
 
 
@@ -134,8 +137,12 @@ def test_limits_are_kept(surface):
 
 
 def test_a_circle_that_only_bishop_can_solve_decides_the_verdict():
-    found = gf.slope.analyse(random_section(298), target=1.1)
-    assert found.factor_of_safety > 1.1 and found.meets_target is False and "lower_by_bishop" in codes(found)
+    found = gf.slope.analyse(random_section(298), surface="circle", target=1.1)
+    assert (
+        found.circle_factor > 1.1 > found.factor_of_safety
+        and found.meets_target is False
+        and "lower_by_bishop" in codes(found)
+    )
 
 
 def test_a_section_that_is_too_narrow_says_so():
@@ -240,7 +247,7 @@ def test_a_draw_is_searched_as_well_as_a_section_of_its_own():
 
 def test_each_threshold_gives_its_factor_when_analysed_again():
     found = gf.slope.analyse(
-        slope(), target=1.4, sensitivity=True, yield_seismic=True, back_analyse="soil", steepest=True
+        slope(), surface="circle", target=1.4, sensitivity=True, yield_seismic=True, back_analyse="soil", steepest=True
     )
     assert factor(slope(seismic=found.yield_seismic)) == approx(1, abs=2e-3)
     assert len(found.back_analysis.pairs) == 6
@@ -256,13 +263,13 @@ def test_each_threshold_gives_its_factor_when_analysed_again():
 def test_a_face_that_misses_is_cut_back_and_keeps_its_height(seed):
     section = gf.slope.read_section(random_section(seed))
     target = 1.1 * factor(section)
-    face = gf.slope.analyse(section, target=target, steepest=True).steepest_face
+    face = gf.slope.analyse(section, surface="circle", target=target, steepest=True).steepest_face
     assert face.angle < face.present_angle and face.section.height == approx(section.height)
     assert factor(face.section) >= 0.999 * target
 
 
 def test_a_sample_holds_the_factor_of_each_case():
-    cases = gf.slope.sample(slope(), 6, {"soil.cohesion": (5, 20), "seismic": (0, 0.2)})
+    cases = gf.slope.sample(slope(), 6, {"soil.cohesion": (5, 20), "seismic": (0, 0.2)}, surface="circle")
     assert list(cases) == ["soil.cohesion (kPa)", "seismic", "factor_of_safety"]
     cohesion, seismic, computed = cases.iloc[3]
     assert computed == approx(factor(slope({"cohesion": cohesion}, seismic=seismic)))
@@ -299,7 +306,8 @@ def test_a_base_above_the_toe_is_named():
 @pytest.mark.parametrize("side", [[], [[52, -10]]])
 def test_a_slide_cut_short_by_the_side_does_not_meet_the_target(side):
     clay = {"cohesion": 40, "friction_angle": 0}
-    found = gf.slope.analyse(slope(clay | {"top": [[28, 0], [30, 0], [50, 10], [52, 10], *side]}), target=1.4)
+    narrow = slope(clay | {"top": [[28, 0], [30, 0], [50, 10], [52, 10], *side]})
+    found = gf.slope.analyse(narrow, surface="circle", target=1.4)
     true = factor(slope(clay))
     assert true < 1.4 < found.factor_of_safety and found.meets_target is None
     assert found.findings[-1].parameters["factor"] == approx(true, rel=2e-3)
@@ -318,7 +326,7 @@ def test_a_surface_on_the_foot_of_a_seam_does_not_meet_the_target():
 def test_a_draw_searches_the_far_face_when_that_can_govern():
     near = SOIL | {"top": [[0, 0], [30, 0], [50, 10], [90, 10], [130, 0], [160, 0]]}
     far = SOIL | {"name": "far", "top": [[80, 10], [90, 10], [130, 0], [160, 0]]}
-    critical = gf.slope.analyse(slope(layer=[near, far])).critical
+    critical = gf.slope.analyse(slope(layer=[near, far]), surface="circle").critical
     for strength in (9, 1):
         drawn = gf.slope.read_section(slope(layer=[near, far | {"cohesion": strength, "friction_angle": 2 * strength}]))
         assert critical.with_soils(soils_of(drawn)) == approx(factor(drawn), rel=1e-3)
@@ -333,7 +341,7 @@ def test_circles_alone_do_not_pass_a_slope_that_slides_on_a_seam(method):
     layers = [layer(ground, 15, 26), layer([[0, -2], [70, -0.5]], 5, 14), layer([[0, -2.4], [70, -0.9]], 0, 36)]
     section = {"base": -6, "layer": layers}
     least = gf.slope.analyse(section, surface="any").factor_of_safety
-    circles = gf.slope.analyse(section, method, target=1.03 * least)
-    assert circles.factor_of_safety > circles.target and circles.meets_target is False
+    circles = gf.slope.analyse(section, method, "circle", target=1.03 * least)
+    assert circles.circle_factor > circles.target and circles.meets_target is False
     assert f"is {least:.3f} by Spencer's method, which does not meet" in circles.summary()[0]
-    assert gf.slope.analyse(section, method, target=0.97 * least).meets_target
+    assert gf.slope.analyse(section, method, "circle", target=0.97 * least).meets_target

@@ -113,18 +113,55 @@ def random_section(seed):
     return section | {"layer": layers, "load": loads}
 
 
-def scaled(section, by):
+def rock_face(seed):
+    """A seam of any thickness and dip that comes out on the face and on the crest, and the plane along its middle."""
+    rng = np.random.default_rng(seed)
+    height, face = rng.uniform(8, 80), rng.choice([rng.uniform(35, 88), 90], p=[0.85, 0.15])
+    dip, thickness = np.radians(rng.uniform(12, face - 4)), 10 ** rng.uniform(-3.3, -0.3)
+    run = 0 if face == 90 else height / np.tan(np.radians(face))
+    foot = rng.choice([0, rng.uniform(0, 0.6)]) * height
+    left, right = -2 * height, run + height / np.tan(dip) + 2 * height
+    rock = {"unit_weight": 24, "cohesion": rng.uniform(4, 10) * height, "friction_angle": rng.uniform(32, 45)}
+    seam = {"unit_weight": 24, "cohesion": rng.uniform(0, 0.4) * height, "friction_angle": rng.uniform(10, 28)}
+
+    def plane(y):
+        x = y * run / height
+        end = x + (height - y) / np.tan(dip)
+        return [[x, y], [end, height]]
+
+    def top(y):
+        return [[left, 0], [0, 0], *plane(y), [right, height]]
+
+    tops = [[left, 0], [0, 0], [run, height], [right, height]], top(foot + thickness), top(foot)
+    names = ("rock", "seam", "footwall")
+    layers = [soil | {"name": name, "top": line} for name, soil, line in zip(names, (rock, seam, rock), tops)]
+    section = {"title": "rock face", "base": -0.5 * height, "layer": layers, "load": []}
+    if rng.random() < 0.3:
+        section["seismic"] = rng.uniform(0.03, 0.15)
+    if rng.random() < 0.25:
+        section["crack"] = {"depth": rng.uniform(0.03, 0.15) * height, "water": rng.uniform(0, 0.03) * height}
+    if rng.random() < 0.25:
+        section["water"] = [[left, 0], [0, 0], [run + 0.5 * height, 0.5 * height], [right, 0.6 * height]]
+    return section, plane(foot + thickness / 2)
+
+
+def scaled(section, by, shift=(1000, -50)):
     """Larger, stronger in proportion and moved, so that its factor is the same."""
 
     def line(points):
-        return (np.array(points) * by + (1000, -50)).tolist()
+        return (np.array(points) * by + shift).tolist()
 
     layers = []
     for layer in section["layer"]:
         layers.append(layer | {"top": line(layer["top"]), "cohesion": layer["cohesion"] * by})
         if "cohesion_gain" in layer:
-            layers[-1]["cohesion_gain"] = layer["cohesion_gain"] | {"below": layer["cohesion_gain"]["below"] * by - 50}
-    loads = [{"x": np.multiply(load["x"], by) + 1000, "pressure": load["pressure"] * by} for load in section["load"]]
+            layers[-1]["cohesion_gain"] = layer["cohesion_gain"] | {
+                "below": layer["cohesion_gain"]["below"] * by + shift[1]
+            }
+    loads = [
+        {"x": np.multiply(load["x"], by) + shift[0], "pressure": load["pressure"] * by} for load in section["load"]
+    ]
     water = line(section["water"]) if "water" in section else None
     crack = {key: value * by for key, value in section.get("crack", {}).items()} or None
-    return section | {"base": section["base"] * by - 50, "layer": layers, "load": loads, "water": water, "crack": crack}
+    base = section["base"] * by + shift[1]
+    return section | {"base": base, "layer": layers, "load": loads, "water": water, "crack": crack}

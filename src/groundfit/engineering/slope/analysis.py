@@ -8,7 +8,7 @@ from groundfit.core.errors import InputError, require_whole, unknown
 from groundfit.core.findings import Finding
 from groundfit.engineering.slope import doubts, reliability
 from groundfit.engineering.slope.compiled.records import BISHOP, MARGIN
-from groundfit.engineering.slope.critical import SurfaceChoice, find_critical, least_factor
+from groundfit.engineering.slope.critical import SurfaceChoice, find_bearing, find_critical, least_factor
 from groundfit.engineering.slope.face import steepest_face
 from groundfit.engineering.slope.given import read_surface
 from groundfit.engineering.slope.result import Analysis
@@ -26,9 +26,11 @@ _HAIR = 1e-3  # of the height: how closely a surface is read off a drawing
 _NEGLIGIBLE = 0.005  # of a factor: two searches of one slope may differ by this much
 
 
-def read_choices(method: str, surface: str | Mapping[str, object]) -> tuple[int, SurfaceChoice]:
+def read_choices(method: str, surface: str | Mapping[str, object] | None) -> tuple[int, SurfaceChoice]:
     if method not in METHODS:
         raise unknown("method", method, METHODS, "method")
+    if surface is None:
+        surface = "circle" if METHODS[method] == BISHOP else "any"
     choice: SurfaceChoice = "circle" if surface == "circle" else "any" if surface == "any" else read_surface(surface)
     if METHODS[method] == BISHOP and choice != "circle" and "circle" not in choice:
         raise InputError(
@@ -47,11 +49,11 @@ def _factor_if_raised(section: Section, slide: Slide, rise: float) -> float:
         return math.inf
 
 
-def _analysed(section: Section, method: str, choice: SurfaceChoice, target: float) -> Analysis:
-    critical = find_critical(section, METHODS[method], choice)
+def _analysed(section: Section, method: int, choice: SurfaceChoice, target: float) -> Analysis:
+    critical = find_critical(section, method, choice)
     slide = critical.slide
     if slide is None:
-        if given := critical.circle or critical.shape:
+        if given := critical.given:
             raise inadmissible(given.method, given.solution.status)
         raise InputError(
             "no_slide",
@@ -60,9 +62,9 @@ def _analysed(section: Section, method: str, choice: SurfaceChoice, target: floa
             "Check those, and that there is ground in front of any vertical face.",
         )
     findings = section_findings(section)
-    unsolved, rejected = critical.unsolved_circle(), critical.rejected_circle()
-    if unsolved:
-        findings.append(doubts.unsolved_circle(unsolved, critical.method))
+    rejected = critical.rejected_circle()
+    if critical.unsolved:
+        findings.append(doubts.unsolved_circle(slide, method))
     if rejected:
         findings.append(doubts.rejected_circle(rejected))
     if critical.faces:
@@ -75,9 +77,12 @@ def _analysed(section: Section, method: str, choice: SurfaceChoice, target: floa
         )
     findings += doubts.about_tension(slide)
     upper_bound = bool(rejected)
+    if critical.shape and critical.shape.factor < target <= slide.factor:
+        findings.append(doubts.lower_if_not_circular(critical.shape))
+        upper_bound = True
     if any(finding.code == "at_the_edge" for finding in findings):
-        wider = least_factor(widened(section), critical.method, choice)
-        if wider < (1 - _NEGLIGIBLE) * (unsolved or slide).factor:
+        wider = least_factor(widened(section), method, choice)
+        if wider < (1 - _NEGLIGIBLE) * slide.factor:
             findings.append(doubts.lower_if_wider(wider))
             upper_bound = upper_bound or wider < target
     if not critical.faces and not slide.is_circle and len(section.layers) > 1:
@@ -86,7 +91,17 @@ def _analysed(section: Section, method: str, choice: SurfaceChoice, target: floa
         if raised < (1 - MARGIN) * slide.factor:
             findings.append(doubts.lower_if_raised(rise, raised))
             upper_bound = raised < target
-    return Analysis(section, method, target, critical, slide, findings, unsolved, upper_bound)
+    return Analysis(section, target, critical, slide, findings, upper_bound)
+
+
+def _with_bearing(found: Analysis) -> Analysis:
+    """Beside a slope's own failure, that of level ground under its loads."""
+    if not (found.searched and found.section.loads) or found.slide.is_bearing_failure:
+        return found
+    bearing = find_bearing(found.section, found.critical.method).slide
+    if bearing and bearing.factor < found.target:
+        found.findings.append(doubts.weak_bearing(bearing))
+    return replace(found, bearing=bearing)
 
 
 def _draws(section: Section, draws: int | None) -> int:
@@ -105,7 +120,7 @@ def _draws(section: Section, draws: int | None) -> int:
 def analyse(
     section: SectionLike,
     method: str = "spencer",
-    surface: str | Mapping[str, object] = "circle",
+    surface: str | Mapping[str, object] | None = None,
     *,
     target: float = TARGET,
     draws: int | None = None,
@@ -121,8 +136,9 @@ def analyse(
     Args:
         section: A TOML file, a workbook, the same content as a dict, or a `Section`.
         method: `bishop`, `spencer` or `morgenstern-price`.
-        surface: `circle` searches circles, and `any` searches circles and every other shape. Or give one, as
-            `{"circle": [x, y, radius]}` or `{"points": [[x, y], ...]}`.
+        surface: `any` searches circles and every other shape. It is the default, except with Bishop's method.
+            With `circle`, another shape governs only a layered section, and only if it is over 3% lower. Or give a
+            surface, as `{"circle": [x, y, radius]}` or `{"points": [[x, y], ...]}`.
         target: The factor of safety to meet.
         draws: For the probability of failure. By default 1,000 if a layer has a standard deviation; 0 skips it.
         sensitivity: Find which parameter matters.
@@ -145,15 +161,24 @@ def analyse(
             "{option.steepest} moves the ground, so it cannot keep a given surface.",
             "Use {option.surface:any}.",
         )
-    found = _analysed(section, method, choice, check_target(target))
+    target = check_target(target)
+    found = _with_bearing(_analysed(section, number, choice, target))
 
     def factor(changed: Section) -> float:
         return least_factor(changed, number, choice)
 
+    def proven_factor(changed: Section) -> float:
+        """An upper bound counts as a miss, so that a cut is advised only if its own analysis would pass it."""
+        try:
+            cut = _analysed(changed, number, choice, target)
+        except InputError:  # nothing slides, so there is no verdict
+            return 0.0
+        return cut.factor_of_safety if cut.meets_target is not None else 0.95 * target
+
     if back_analyse is not None:
         found = replace(found, back_analysis=back_analysis(section, factor, back_analyse))
     if steepest:
-        found = replace(found, steepest_face=steepest_face(section, found.unsolved or found.slide, factor, target))
+        found = replace(found, steepest_face=steepest_face(section, found.slide, proven_factor, target))
     if sensitivity:
         found = replace(found, sensitivity=reliability.sensitivity(section, factor))
     if yield_seismic:

@@ -9,13 +9,17 @@ from groundfit.engineering.slope.section import Section
 from groundfit.engineering.slope.slide import METHOD_TITLES, WHY_INADMISSIBLE, Slide
 
 
+def _ends(slide: Slide) -> list[float]:
+    return sorted((slide.outline[[0, -1], 0].round(2) + 0.0).tolist())
+
+
 def unsolved_circle(circle: Slide, method: int) -> Finding:
-    ends = np.sort(circle.outline[[0, -1], 0])
+    ends = _ends(circle)
     return Finding(
         "lower_by_bishop",
-        "Bishop's method gives only {factor:.3f} on a circle from x = {start:.5g} to {end:.5g}, for which {method} has "
-        "no admissible solution: {cause}. The verdict uses the lower factor.",
-        "See that circle with {option.method:bishop}. On a steep face, a tension crack often reconciles the methods.",
+        "Bishop's method gives only {factor:.3f} on a circle from x = {start:.10g} to {end:.10g}, for which {method} "
+        "has no admissible solution: {cause}. That circle governs.",
+        "On a steep face, a tension crack often reconciles the methods.",
         factor=circle.factor,
         start=ends[0],
         end=ends[1],
@@ -30,6 +34,28 @@ def rejected_circle(circle: Slide) -> Finding:
         "The true factor may be lower. A circle that looks more critical was set aside, because {cause}.",
         "Check the pore pressures near the face, or give the section a tension crack.",
         cause=WHY_INADMISSIBLE[circle.solution.status],
+    )
+
+
+def lower_if_not_circular(shape: Slide) -> Finding:
+    return Finding(
+        "lower_if_not_circular",
+        "A slide that is not circular gives {factor:.3f}, which misses the target.",
+        "See it with {option.method:spencer} and {option.surface:any}.",
+        factor=shape.factor,
+    )
+
+
+def weak_bearing(slide: Slide) -> Finding:
+    start, end = _ends(slide)
+    return Finding(
+        "weak_bearing",
+        "The ground under the load from x = {start:.10g} to {end:.10g} has a factor of only {factor:.3f} against "
+        "bearing failure. The slope's verdict does not cover this.",
+        "Check the bearing capacity there, or spread the load.",
+        start=start,
+        end=end,
+        factor=slide.factor,
     )
 
 
@@ -64,18 +90,25 @@ def about_the_search(section: Section, slide: Slide) -> Iterator[Finding]:
         ):
             yield Finding(
                 "at_the_edge",
-                "The critical slide ends at the edge of the section, at x = {x:.5g}, so a larger one may be worse.",
+                "The critical slide ends at the edge of the section, at x = {x:.10g}, so a larger one may be worse.",
                 "Extend the section on that side.",
-                x=x,
+                x=round(x, 2) + 0.0,
             )
         elif span and span[1] > span[0] and min(x - span[0], span[1] - x) < near:
             yield Finding(
                 "at_a_limit",
-                "The critical slide ends on one of your limits, at x = {x:.5g}. Beyond it the factor may be lower.",
-                x=x,
+                "The critical slide ends on one of your limits, at x = {x:.10g}. Beyond it the factor may be lower.",
+                x=round(x, 2) + 0.0,
                 warning=False,
             )
-    if slide.depth < 0.03 * section.height and not section.limits.least_depth:
+    if slide.is_at_loaded_edge:
+        yield Finding(
+            "loaded_edge",
+            "The critical slide is only {depth:.2g} m deep: the edge of the crest breaks away under the load.",
+            "Set the load back from the edge. To find the deeper slide, set least_depth in the section's limits.",
+            depth=slide.depth,
+        )
+    elif slide.depth < 0.03 * section.height and not (section.limits.least_depth or slide.is_bearing_failure):
         yield Finding(
             "shallow_slide",
             "The critical slide is only {depth:.2g} m deep: it is ravelling of the surface.",
@@ -99,7 +132,7 @@ def about_tension(slide: Slide) -> Iterator[Finding]:
 
 
 def about_the_shape(slide: Slide, circle: Slide | None) -> Iterator[Finding]:
-    if circle and slide.solution.ratio < 0.01 and slide.factor < 0.95 * circle.factor:
+    if circle and not slide.is_circle and slide.solution.ratio < 0.01 and slide.factor < 0.95 * circle.factor:
         yield Finding(
             "no_interslice_shear",
             "The critical shape bends with almost no shear between its slices, so its factor errs on the low side.",

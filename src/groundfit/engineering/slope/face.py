@@ -28,15 +28,16 @@ class SteepestFace:
     section: Section | None  # cut to that angle
 
 
-def _toe_and_crest(slide: Slide) -> tuple[Array, Array]:
+def _toe_and_crest(slide: Slide, height: float) -> tuple[Array, Array]:
     """The ends of the steep ground between the low point before the slide's entry and the high point after its exit."""
     ground, slices = slide.profile.path[:, 1:], slide.slices
-    ground = ground[main_corners(ground, 30, 3 * slide.profile.least_span)]
+    roughness = 0.01 * height
+    ground = ground[main_corners(ground, 30, 3 * roughness)]
     first = max(int(np.searchsorted(ground[:, 0], slices["left"][0])) - 1, 0)
     last = min(int(np.searchsorted(ground[:, 0], slices["right"][-1], "right")), len(ground) - 1)
-    while first and ground[first - 1, 1] <= ground[first, 1] + slide.profile.least_span:
+    while first and ground[first - 1, 1] <= ground[first, 1] + roughness:
         first -= 1
-    while last + 1 < len(ground) and ground[last + 1, 1] >= ground[last, 1] - slide.profile.least_span:
+    while last + 1 < len(ground) and ground[last + 1, 1] >= ground[last, 1] - roughness:
         last += 1
     steps = np.diff(ground[first : last + 1], axis=0)
     angles = np.degrees(np.arctan2(steps[:, 1], steps[:, 0]))
@@ -101,7 +102,7 @@ def cut_face(section: Section, toe: Array, crest: Array, angle: float) -> Sectio
 
 def steepest_face(section: Section, slide: Slide, factor: Factor, target: float) -> SteepestFace:
     """Of the face that the critical slide is on. The whole section must then meet the target."""
-    toe, crest = _toe_and_crest(slide)
+    toe, crest = _toe_and_crest(slide, section.height)
     present = math.degrees(math.atan2(crest[1] - toe[1], crest[0] - toe[0]))
 
     def cut(angle: float) -> Section:
@@ -109,11 +110,17 @@ def steepest_face(section: Section, slide: Slide, factor: Factor, target: float)
             return mirrored(cut_face(mirrored(section), toe, crest, angle))
         return cut_face(section, toe, crest, angle)
 
-    if slide.factor >= target:
-        found = crossing(lambda angle: factor(cut(angle)), present, STEEPEST, target, 0.05)
-        found = found or (max(STEEPEST, present) if factor(cut(STEEPEST)) >= target else present)
+    def factor_at(angle: float) -> float:
+        return factor(cut(angle))
+
+    if factor(section) < target:
+        found = crossing(factor_at, min(FLATTEST, present), present, target, 0.05)
+    elif factor_at(STEEPEST) >= target:
+        found = max(STEEPEST, present)
     else:
-        found = crossing(lambda angle: factor(cut(angle)), min(FLATTEST, present), present, target, 0.05)
-    angle = None if found is None else math.floor(10 * found) / 10
+        found = crossing(factor_at, present, STEEPEST, target, 0.05) or present
+    # The angle is given to a tenth of a degree, and it is that rounded angle which must meet the target.
+    tenths = range(math.floor(10 * (found or 0)), 0, -1)
+    angle = next((tenth / 10 for tenth in tenths[:10] if factor_at(tenth / 10) >= target), None)
     ends = [(slide.direction * float(x), float(y)) for x, y in (toe, crest)]
     return SteepestFace(ends[0], ends[1], present, angle, cut(angle) if angle else None)

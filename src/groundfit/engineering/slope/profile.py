@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from groundfit.core.sample import Array
-from groundfit.engineering.slope.compiled.records import BAND, SLICE, SOIL, STRIP, Profile
+from groundfit.engineering.slope.compiled.records import BAND, LEVEL, SLICE, SOIL, STRIP, Profile
 from groundfit.engineering.slope.lines import MOST_POINTS, Line, levels, strip_edges
 from groundfit.engineering.slope.section import CohesionGain, Crack, Limits, Load, Section, Span, layer_tops
 
@@ -39,10 +39,10 @@ def mirrored(section: Section) -> Section:
 
 
 def directions(section: Section) -> list[int]:
-    """The ways that a slide could move: downhill, and either way under a load or in an earthquake on level ground."""
+    """The ways that a slope could slide: downhill, or either way in an earthquake on level ground."""
     rises = np.diff(section.ground[:, 1])
     downhill = [way for way in (LEFT, RIGHT) if (way * rises > 0).any()]
-    return [LEFT, RIGHT] if section.loads or (section.seismic and not downhill) else downhill
+    return [LEFT, RIGHT] if section.seismic and not downhill else downhill
 
 
 def soils_of(section: Section) -> Array:
@@ -93,6 +93,12 @@ def _strips(section: Section, edges: Array, ground: Array, water: Array, starts:
     return strips
 
 
+def _clearance(tops: Array, height: float) -> float:
+    """Small enough to keep a slide inside the thinnest layer."""
+    thicknesses = np.nan_to_num(tops[:-1] - tops[1:]).max(axis=(1, 2))
+    return float(np.min(thicknesses / 4, where=thicknesses > 0, initial=CLEARANCE * height))
+
+
 def station_range(path: Array, span: Span | None) -> Span:
     """The stations of the ground between two x, with the whole of any vertical face at either."""
     stations, x = path[:, 0], path[:, 1]
@@ -119,8 +125,11 @@ def build_profile(section: Section, direction: int) -> Profile:
     dry = min(section.base, corners[:, 1].min()) - height
     water = np.fmax(levels(section.water, edges), -1e30) if section.water else np.full_like(ground, dry)
     bands, starts = _bands(tops, water, np.diff(edges), tolerance)
-    floors = np.fmax(np.minimum(tops + CLEARANCE * height, ground - tolerance), section.base)
+    clearance = _clearance(tops, height)
+    floors = np.fmax(np.minimum(tops + clearance, ground - tolerance), section.base)
     floors[0] = section.base
+    outcrops = tops[1:] > ground - tolerance
+    roofs = np.fmax(np.where(outcrops, ground - tolerance, tops[1:] - clearance), section.base)
     stations = np.append(0.0, np.cumsum(np.hypot(*np.diff(corners, axis=0).T)))
     path = np.column_stack([stations, corners])
 
@@ -133,6 +142,7 @@ def build_profile(section: Section, direction: int) -> Profile:
         path=path,
         ground=ground,
         floors=floors,
+        roofs=roofs,
         seismic=float(section.seismic),
         water_unit_weight=float(section.water_unit_weight),
         crack_depth=float(crack.depth),
@@ -141,6 +151,8 @@ def build_profile(section: Section, direction: int) -> Profile:
         entries=station_range(path, section.limits.entry),
         least_depth=float(section.limits.least_depth or 0.0),
         least_span=0.01 * height,
+        level_relief=LEVEL * height if section.loads else 0.0,
+        bearing_width=0.0,
         tolerance=float(tolerance),
         slices=np.empty(most_corners + MOST_SLICES + 2 * (len(tops) + 1) * (most_corners + len(edges)), SLICE),
         cuts=np.empty(2 * len(tops) + 1),

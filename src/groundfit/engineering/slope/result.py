@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING
 from groundfit.core.findings import Finding
 from groundfit.core.result import Result
 from groundfit.engineering.results import with_headers
-from groundfit.engineering.slope import wording
-from groundfit.engineering.slope.compiled.records import BISHOP, SPENCER
-from groundfit.engineering.slope.critical import Critical, find_critical
+from groundfit.engineering.slope import assumptions, wording
+from groundfit.engineering.slope.critical import Critical
 from groundfit.engineering.slope.face import SteepestFace
 from groundfit.engineering.slope.given import Surface
 from groundfit.engineering.slope.reliability import Probability, Swing
 from groundfit.engineering.slope.section import Section
 from groundfit.engineering.slope.section_tables import section_to_tables
-from groundfit.engineering.slope.slide import METHOD_TITLES, Slide
+from groundfit.engineering.slope.slide import METHOD_TITLES, METHODS, Slide
 from groundfit.engineering.slope.tabulation import HEADERS, method_table, slice_table
 from groundfit.engineering.slope.thresholds import BackAnalysis
 from groundfit.engineering.slope.verdict import meets, verdict
@@ -29,16 +28,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
-    """`factor_of_safety`, `surface` and `slices`, and the answer of each study that was asked for."""
+    """The governing slide's `factor_of_safety`, `surface` and `slices`, and the answer of each study."""
 
     section: Section
-    method: str
     target: float
     critical: Critical
     slide: Slide
     findings: list[Finding]
-    unsolved: Slide | None = None  # a lower circle that only Bishop's method can solve
     upper_bound: bool = False  # surfaces that look more critical are not admissible, or lie just outside those tried
+    bearing: Slide | None = None  # the worst failure of level ground under a load
     probability: Probability | None = None
     sensitivity: list[Swing] | None = None
     yield_seismic: float | None = None
@@ -54,25 +52,23 @@ class Analysis(Result):
         return self.slide.factor
 
     @property
-    def _circles_only(self) -> bool:
-        """Whether layers were searched with circles alone, which a slide along a weak one escapes."""
-        return self.searched and len(self.section.layers) > 1 and not any(face.shapes for face in self.critical.faces)
+    def method(self) -> str:
+        """That of the governing slide, which is not the one asked for where that cannot solve it."""
+        return next(name for name, method in METHODS.items() if method == self.slide.method)
 
-    @cached_property
-    def _failing_shape(self) -> Slide | None:
-        """One that misses the target where every circle meets it. It is searched for only when a verdict is asked."""
-        if not self._circles_only or (self.unsolved or self.slide).factor < self.target:
-            return None
-        method = SPENCER if self.slide.method == BISHOP else self.slide.method
-        found = find_critical(self.section, method, "any").slide
-        return found if found and not found.is_circle and found.factor < self.target else None
+    @property
+    def circle_factor(self) -> float | None:
+        """That of the critical circle by the method asked for, whether or not it governs."""
+        return self.critical.circle.factor if self.critical.circle else None
+
+    @property
+    def bearing_factor(self) -> float | None:
+        return self.bearing.factor if self.bearing else None
 
     @property
     def meets_target(self) -> bool | None:
-        """None where it cannot be shown either way. Circles alone cannot pass a layered section."""
-        if self._failing_shape:
-            return False
-        return meets((self.unsolved or self.slide).factor, self.target, self.upper_bound)
+        """None where it cannot be shown either way."""
+        return meets(self.factor_of_safety, self.target, self.upper_bound)
 
     @property
     def surface(self) -> Surface:
@@ -91,56 +87,29 @@ class Analysis(Result):
     @cached_property
     def methods(self) -> DataFrame:
         """The methods side by side, on each surface that was found."""
-        slides = {"circle": self.critical.circle, "polyline": self.critical.shape, "bishop's circle": self.unsolved}
+        critical = self.critical
+        slides = {"circle": critical.circle, "polyline": critical.shape, "bishop's circle": critical.unsolved}
+        if critical.given:
+            slides = {"circle" if critical.given.is_circle else "polyline": critical.given}
         return method_table({name: slide for name, slide in slides.items() if slide})
 
     def statements(self) -> list[Message]:
-        method = METHOD_TITLES[self.slide.method]
-        if failing := self._failing_shape:
-            lines = [
-                verdict(failing.factor, self.target, METHOD_TITLES[failing.method]),
-                Message(
-                    "circle_is_higher",
-                    "That slide is no circle: see {option.surface:any}. The least circle by {method} gives "
-                    "{factor:.3f}, and all that follows is of circles.",
-                    method=method,
-                    factor=self.factor_of_safety,
-                ),
-            ]
-        elif self.unsolved:
-            lines = [
-                verdict(self.unsolved.factor, self.target, METHOD_TITLES[BISHOP], self.upper_bound),
-                Message(
-                    "other_method",
-                    "The least by {method} is {factor:.3f}, on the slide that follows.",
-                    method=method,
-                    factor=self.factor_of_safety,
-                ),
-            ]
-        else:
-            lines = [verdict(self.factor_of_safety, self.target, method, self.upper_bound)]
-        lines.append(wording.about_slide(self.slide))
-        circle, shape = self.critical.circle, self.critical.shape
-        if not self.searched:
-            lines.append(
-                Message("given_surface", "This is the surface that you gave. Another may have a lower factor.")
-            )
-        elif circle and shape:
-            lines.append(
-                Message(
-                    "both_searches",
-                    "The critical circle gives {circle:.3f}, and the search of other shapes {shape:.3f}.",
-                    circle=circle.factor,
-                    shape=shape.factor,
-                )
-            )
-        elif self._circles_only and not failing:
-            lines.append(
-                Message(
-                    "circles_only",
-                    "Only circles were searched. A slide along a weak layer may be lower: see {option.surface:any}.",
-                )
-            )
+        lines = [
+            verdict(self.factor_of_safety, self.target, METHOD_TITLES[self.slide.method], self.upper_bound),
+            wording.about_slide(self.slide),
+            *wording.about_rivals(self.critical),
+        ]
+        if self.slide.is_bearing_failure:
+            lines.append(Message("only_bearing", "This is a bearing failure of level ground under a load."))
+        if self.bearing:
+            lines.append(wording.about_bearing(self.bearing))
+        studies = self._about_studies()
+        if studies and self.upper_bound:
+            lines.append(Message("studies_at_most", "The factors behind the following answers may also be too high."))
+        return [*lines, *studies, assumptions.of_section(self.section)]
+
+    def _about_studies(self) -> list[Message]:
+        lines: list[Message] = []
         if self.probability:
             lines += wording.about_probability(self.probability)
         if self.sensitivity:
@@ -155,7 +124,10 @@ class Analysis(Result):
 
     def method_statements(self) -> list[Message]:
         """How it was computed, for the report."""
-        return list(wording.about_method(self.slide, self.critical))
+        lines = list(wording.about_method(self.slide, self.critical))
+        if self.searched and self.section.loads:
+            lines.append(wording.about_loads())
+        return lines
 
     def tables(self) -> dict[str, DataFrame]:
         import pandas as pd
@@ -175,7 +147,7 @@ class Analysis(Result):
         import pandas as pd
 
         points = pd.DataFrame(self.surface.get("points", self.slide.outline[[0, -1]]), columns=["x_m", "y_m"])
-        return section_to_tables(self.section) | {"surface_points": with_headers(points.round(4), HEADERS)}
+        return section_to_tables(self.section) | {"surface_points": with_headers(points.round(6), HEADERS)}
 
     def appendices(self) -> dict[str, DataFrame]:
         """What a checker needs to repeat the analysis. The slices are in two tables, so that each fits a page."""
@@ -203,6 +175,10 @@ class Analysis(Result):
             "upper_bound": self.upper_bound,
             "surface": self.surface,
         }
+        if self.circle_factor is not None:
+            facts["circle_factor"] = self.circle_factor
+        if self.bearing:
+            facts["bearing_factor"] = self.bearing_factor
         if self.probability:
             facts["failure_probability"] = self.probability.failure_probability
         if self.yield_seismic is not None:

@@ -41,7 +41,7 @@ def sample(
     count: int,
     ranges: Mapping[str, object],
     method: str = "spencer",
-    surface: str | Mapping[str, object] = "circle",
+    surface: str | Mapping[str, object] | None = None,
     *,
     seed: int = 0,
     progress: Progress | None = None,

@@ -81,6 +81,10 @@ class Section:
         y = self.ground[:, 1]
         return float(y.max() - y.min() or y.max() - self.base)
 
+    @property
+    def is_level(self) -> bool:
+        return not np.ptp(self.ground[:, 1])
+
     def to_dict(self) -> dict[str, object]:
         """The content of its TOML file."""
         content = asdict(self, dict_factory=lambda items: {key: value for key, value in items if value is not None})

@@ -101,6 +101,10 @@ def refined_shape(profile: Profile, rules: Rules, corners: Array, first: float, 
     )
 
 
+def _as_it_is(profile: Profile, rules: Rules, corners: Array) -> Shape:
+    return refined_shape(profile, rules, corners, 0.0, 0.0, 0)
+
+
 def _leading(shapes: list[Shape], most: int, within: float) -> list[Shape]:
     ranked = sorted((shape for shape in shapes if math.isfinite(shape.factor)), key=lambda shape: shape.factor)
     chosen: list[Shape] = []
@@ -134,41 +138,49 @@ def _started(profile: Profile, rules: Rules, corners: Array) -> Shape:
     return shape
 
 
+def _mended(
+    profile: Profile, method: int, finalists: list[Shape], finished: list[Shape], earlier: list[Shape]
+) -> list[Shape]:
+    """Another try from earlier shapes, if the best was barely admissible and finer slices have ruled it out."""
+    if not finalists or min(shape.factor for shape in finished) < 1.005 * finalists[0].factor:
+        return []
+    return [refined_shape(profile, Rules(method, SLICES), shape.corners, 0.04, 0.0005, 50) for shape in earlier]
+
+
 def polish(profile: Profile, method: int, starts: list[Array]) -> list[Shape]:
     """The critical shape, then the rival mechanisms that could govern if the strengths were different."""
     rules = Rules(method, _SEARCH_SLICES)
     shapes = [_started(profile, rules, corners) for corners in starts]
-    rounds = []
+    rounds, best_start = [], _leading(shapes, 1, 0)
     for most, within, segments in _ROUNDS:
         finer = [_subdivided(profile, shape.corners, segments) for shape in _leading(shapes, most, within)]
         shapes = [refined_shape(profile, rules, corners, 0.15 / segments, 0.006 / segments, 50) for corners in finer]
         rounds.append(shapes)
     finalists = _leading(shapes, 2, 0.005)
     finished = [refined_shape(profile, Rules(method, SLICES), shape.corners, 0.004, 0.0001, 30) for shape in finalists]
-    if finalists and not min(shape.factor for shape in finished) < 1.005 * finalists[0].factor:
-        # It lay at the edge of what is admissible, and finer slices moved that.
-        earlier = [shape for shapes in rounds for shape in _leading(shapes, 2, 0.1)]
-        finished += [
-            refined_shape(profile, Rules(method, SLICES), shape.corners, 0.04, 0.0005, 50) for shape in earlier
-        ]
+    earlier = [shape for shapes in rounds for shape in _leading(shapes, 2, 0.1)]
+    finished += _mended(profile, method, finalists, finished, earlier)
+    # More corners can make a shape inadmissible, and the search must not end above where it began.
+    finished += [_as_it_is(profile, Rules(method, SLICES), shape.corners) for shape in best_start]
     return _leading(finished, 1, 0) + _leading(rounds[0], 5, 1.0)
 
 
 def search_shapes(profile: Profile, grid: Grid, circles: CircleSearch, method: int) -> list[Shape]:
-    starts = _starts_from_circles(profile, circles, 4)
-    for floor in range(len(profile.floors)):
-        starts += [block.corners for block in worst_blocks(profile, grid, Rules(method, _SEARCH_SLICES), floor)]
-    return polish(profile, method, starts)
+    """The critical shape, then its rivals. The worst block on each layer is always one, as that layer may be weaker."""
+    rules = Rules(method, _SEARCH_SLICES)
+    blocks = [list(worst_blocks(profile, grid, rules, floor)) for floor in range(len(profile.floors))]
+    starts = _starts_from_circles(profile, circles, 4) + [block.corners for own in blocks for block in own]
+    return polish(profile, method, starts) + [block for own in blocks[1:] for block in _leading(own, 1, 0)]
 
 
-def search_shapes_near(profile: Profile, known: list[Shape], circles: CircleSearch, method: int) -> float:
-    """The least factor, from shapes that were found for other strengths. It costs a tenth of a full search."""
+def search_shapes_near(profile: Profile, known: list[Shape], circles: CircleSearch, method: int) -> list[Shape]:
+    """The critical shape, if any, from those found for other strengths. It costs a tenth of a full search."""
     rules = Rules(method, _SEARCH_SLICES)
     starts = [shape.corners for shape in known[1:]] + _starts_from_circles(profile, circles, 0)
     rivals = [_started(profile, rules, corners) for corners in starts]
     finer = [_subdivided(profile, shape.corners, 8) for shape in _leading(rivals, 1, 0)]
     shapes = [refined_shape(profile, rules, corners, 0.015, 0.002, 12) for corners in finer]
     shapes.append(refined_shape(profile, rules, known[0].corners, 0.005, 0.001, 3))
-    best = min(shapes, key=lambda shape: shape.factor)
-    finished = refined_shape(profile, Rules(method, SLICES), best.corners, 0.0, 0.0, 0).factor
-    return finished if math.isfinite(finished) else best.factor
+    finalists = _leading(shapes, 1, 0)
+    finished = [_as_it_is(profile, Rules(method, SLICES), shape.corners) for shape in finalists]
+    return _leading(finished + _mended(profile, method, finalists, finished, shapes), 1, 0)

@@ -59,6 +59,17 @@ class Slide:
     def is_circle(self) -> bool:
         return isinstance(self.path, Arc)
 
+    @property
+    def is_bearing_failure(self) -> bool:
+        return bool(self.profile.bearing_width)
+
+    @property
+    def is_at_loaded_edge(self) -> bool:
+        """Whether it is a small piece of the crest that breaks away under a load."""
+        scale = np.ptp(self.profile.path[:, 2])
+        is_loaded = self.profile.strips["load"][self.slices["strip"]].any()
+        return bool(is_loaded and np.ptp(self.outline, axis=0).max() < 0.1 * scale and not self.is_bearing_failure)
+
     @cached_property
     def outline(self) -> Array:
         """The (x, y) of the surface at each side of a slice, from the exit to the entry."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from groundfit.engineering.slope.critical import Critical
 from groundfit.engineering.slope.face import FLATTEST, STEEPEST, SteepestFace
 from groundfit.engineering.slope.reliability import Probability, Swing
@@ -11,9 +13,19 @@ from groundfit.engineering.slope.thresholds import BackAnalysis
 from groundfit.messages import Message, listing
 
 
+def _decimals(slide: Slide) -> int:
+    """Centimetres, or less for a slide so small that they would hide it."""
+    size = np.ptp(slide.outline, axis=0).max()
+    return max(2, 1 - math.floor(math.log10(size)))
+
+
+def _ends(slide: Slide) -> dict[str, str]:
+    points = [f"({x:.12g}, {y:.12g})" for x, y in slide.outline[[0, -1]].round(_decimals(slide)) + 0.0]
+    return {"exit": points[0], "entry": points[1]}
+
+
 def about_slide(slide: Slide) -> Message:
-    (exit_x, exit_y), (entry_x, entry_y) = slide.outline[[0, -1]].round(2) + 0.0
-    facts = {"entry": f"({entry_x:.8g}, {entry_y:.8g})", "exit": f"({exit_x:.8g}, {exit_y:.8g})", "depth": slide.depth}
+    facts = {**_ends(slide), "depth": slide.depth}
     if not slide.is_circle:
         return Message(
             "slide_on_polyline",
@@ -21,16 +33,64 @@ def about_slide(slide: Slide) -> Message:
             field=None,
             **facts,
         )
-    x, y, radius = slide.surface["circle"]
+    x, y, radius = (f"{length:.{_decimals(slide)}f}" for length in slide.surface["circle"])
     return Message(
         "slide_on_circle",
-        "The slide runs from {entry} to {exit} and is {depth:.3g} m deep, on a circle of radius {radius:.2f} m about "
-        "({x:.2f}, {y:.2f}).",
+        "The slide runs from {entry} to {exit} and is {depth:.3g} m deep, on a circle of radius {radius} m about "
+        "({x}, {y}).",
         x=x,
         y=y,
         radius=radius,
         field=None,
         **facts,
+    )
+
+
+def about_rivals(critical: Critical) -> Iterator[Message]:
+    """The other surfaces that were found, which do not govern."""
+    circle, shape = critical.circle, critical.shape
+    if critical.given:
+        yield Message("given_surface", "This is the surface that you gave. Another may have a lower factor.")
+    elif circle and shape and circle.method == shape.method:
+        yield Message(
+            "both_searches",
+            "The critical circle gives {circle:.3f}, and the search of other shapes {shape:.3f}.",
+            circle=circle.factor,
+            shape=shape.factor,
+        )
+    elif circle and shape:
+        yield Message(
+            "both_methods",
+            "The critical circle gives {circle:.3f} by Bishop's simplified method. That holds only for circles, so "
+            "other shapes were searched by Spencer's method, which gives {shape:.3f}.",
+            circle=circle.factor,
+            shape=shape.factor,
+        )
+    elif circle and critical.unsolved:
+        yield Message(
+            "other_method",
+            "The lowest circle that {method} can solve gives {factor:.3f}.",
+            method=METHOD_TITLES[circle.method],
+            factor=circle.factor,
+        )
+
+
+def about_bearing(slide: Slide) -> Message:
+    return Message(
+        "bearing",
+        "Apart from the slope, the factor against bearing failure under a load is {factor:.3f}, on a slide from "
+        "{entry} to {exit}.",
+        factor=slide.factor,
+        field=None,
+        **_ends(slide),
+    )
+
+
+def about_loads() -> Message:
+    return Message(
+        "methods_bearing",
+        "A slide under a load on level ground was taken as a bearing failure, and not as a failure of the slope. Its "
+        "factor divides the soil's strength, and is not the ratio of bearing capacity to pressure.",
     )
 
 
@@ -115,11 +175,11 @@ def about_back_analysis(found: BackAnalysis) -> Iterator[Message]:
 
 
 def about_face(face: SteepestFace) -> Message:
-    facts = {"toe": face.toe[0] + 0.0, "crest": face.crest[0] + 0.0, "present": face.present_angle}
+    facts = {"toe": round(face.toe[0], 3) + 0.0, "crest": round(face.crest[0], 3) + 0.0, "present": face.present_angle}
     if face.angle is None:
         return Message(
             "no_face_meets",
-            "The face from x = {toe:.5g} to {crest:.5g} stands at {present:.1f}°. Even cut to {angle:g}°, the "
+            "The face from x = {toe:.10g} to {crest:.10g} stands at {present:.1f}°. Even cut to {angle:g}°, the "
             "section misses the target.",
             angle=FLATTEST,
             field=None,
@@ -128,14 +188,14 @@ def about_face(face: SteepestFace) -> Message:
     if face.angle >= STEEPEST:
         return Message(
             "any_face_meets",
-            "The face from x = {toe:.5g} to {crest:.5g} stands at {present:.1f}°. It meets the target at any angle.",
+            "The face from x = {toe:.10g} to {crest:.10g} stands at {present:.1f}°. It meets the target at any angle.",
             field=None,
             **facts,
         )
     return Message(
         "steepest_face",
-        "The face from x = {toe:.5g} to {crest:.5g} stands at {present:.1f}°. The steepest cut that meets the target "
-        "is {angle:g}° overall.",
+        "The face from x = {toe:.10g} to {crest:.10g} stands at {present:.1f}°. The steepest cut that meets the "
+        "target is {angle:g}° overall.",
         angle=face.angle,
         field=None,
         **facts,
@@ -163,6 +223,8 @@ def about_method(slide: Slide, critical: Critical) -> Iterator[Message]:
             "Other shapes began as the best circles, and as blocks on each layer found by a particle swarm; their "
             "corners were then moved until the factor stopped falling.",
         )
+    if any(face.on_tops for face in critical.faces):
+        yield Message("methods_tops", "A slide along each layer's top, from outcrop to outcrop, was also tried.")
     yield Message(
         "methods_admissible",
         "A solution was set aside if it did not converge, if m-alpha was below 0.2 where the base resists, or if "

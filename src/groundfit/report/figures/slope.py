@@ -24,10 +24,10 @@ _SOILS = "#EADFC8", "#B5A06B", "#D5E0C3", "#D9B99B", "#C5C9D3", "#F3E6A1", "#A9B
 
 def _soil_label(section: Section, index: int) -> str:
     layer = section.layers[index]
-    text = f"{label(layer.name, 24, 1)}: γ {layer.unit_weight:.4g} kN/m³"
-    text += f", c {layer.cohesion:.4g} kPa, φ {layer.friction_angle:.3g}°"
+    text = f"{label(layer.name, 24, 1)}: γ {layer.unit_weight:g} kN/m³"
+    text += f", c {layer.cohesion:g} kPa, φ {layer.friction_angle:g}°"
     if layer.cohesion_gain:
-        text += f", +{layer.cohesion_gain.per_metre:.3g} kPa/m"
+        text += f", +{layer.cohesion_gain.per_metre:g} kPa/m"
     text = text if layer.ru is None else f"{text}, ru {layer.ru:g}"
     return text.lstrip("_")  # the legend would hide it
 
@@ -71,7 +71,7 @@ def _draw_loads(ax: Axes, section: Section, left: float, right: float) -> None:
         ground = np.interp(x, *section.ground.T)
         top = ground + 0.025 * (right - left) * np.interp(x, load.x, load.pressure) / greatest
         ax.fill_between(x, ground, top, facecolor="none", hatch="||||", edgecolor=GREY, linewidth=0.6)
-        text = "–".join(dict.fromkeys(f"{pressure:.4g}" for pressure in load.pressure))
+        text = "–".join(dict.fromkeys(f"{pressure:g}" for pressure in load.pressure))
         ax.annotate(f"{text} kPa", (x.mean(), top.max()), (0, 2), textcoords="offset points", ha="center", fontsize=7)
 
 
@@ -101,6 +101,7 @@ def _section_chart(
         if span:
             ax.plot(span, np.interp(span, *ground.T), style, color="black", markersize=5, label=name)
     ax.set(aspect="equal", xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel=tr("Elevation (m)"))
+    ax.ticklabel_format(useOffset=False, style="plain")  # survey coordinates are read whole
     return figure, ax
 
 
@@ -109,12 +110,21 @@ def _draw_slide(ax: Axes, section: Section, outline: Array, name: str) -> None:
     sides = np.interp(outline[:, 0], *section.ground.T)
     ax.vlines(outline[1:-1, 0], outline[1:-1, 1], sides[1:-1], color=RED, linewidth=0.3, alpha=0.6)
     ax.plot(*outline.T, color=RED, linewidth=1.8, label=name)
+    if np.ptp(outline, axis=0).max() < 0.02 * np.ptp(ax.get_xlim()):  # too small to see at this scale
+        ax.plot(*outline.mean(axis=0), "o", markersize=12, markerfacecolor="none", color=RED)
     if section.crack and section.crack.depth:
         x, y = outline[-1]
         name = tr(
             "Crack {depth:g} m deep, with {water:g} m of water", depth=section.crack.depth, water=section.crack.water
         )
         ax.plot([x, x], [y, sides[-1]], color="black", linewidth=1.8, label=name)
+
+
+def _title(ax: Axes, factor: float, upper_bound: bool) -> None:
+    if upper_bound:
+        ax.set_title(tr("Factor of safety at most {factor:.3f}", factor=factor), loc="left")
+    else:
+        ax.set_title(tr("Factor of safety {factor:.3f}", factor=factor), loc="left")
 
 
 @drawing
@@ -134,20 +144,13 @@ def slip_surface(analysis: Analysis) -> Chart:
     slide = analysis.slide
     figure, ax = _section_chart(analysis.section, {"x_m": slide.outline[:, 0], "y_m": slide.outline[:, 1]})
     _draw_slide(ax, analysis.section, slide.outline, tr("Slip surface, {factor:.3f}", factor=slide.factor))
-    circle, unsolved = analysis.critical.circle, analysis.unsolved
-    if circle and circle is not slide:
-        ax.plot(
-            *circle.outline.T,
-            "-.",
-            color="black",
-            linewidth=0.8,
-            label=tr("Critical circle, {factor:.3f}", factor=circle.factor),
-        )
-    if unsolved:
-        ax.plot(
-            *unsolved.outline.T, ":", color="black", label=tr("Bishop's circle, {factor:.3f}", factor=unsolved.factor)
-        )
-    ax.set_title(tr("Factor of safety {factor:.3f}", factor=(unsolved or slide).factor), loc="left")
+    if (circle := analysis.critical.circle) and circle is not slide:
+        name = tr("Critical circle, {factor:.3f}", factor=circle.factor)
+        ax.plot(*circle.outline.T, "-.", color="black", linewidth=0.8, label=name)
+    if bearing := analysis.bearing:
+        name = tr("Bearing failure, {factor:.3f}", factor=bearing.factor)
+        ax.plot(*bearing.outline.T, ":", color="black", linewidth=1, label=name)
+    _title(ax, slide.factor, analysis.upper_bound)
     legend_below(figure, 2)
     return figure
 
@@ -173,10 +176,7 @@ def slip_circle(slope: Assessment) -> Chart:
             y=circle.centre[1],
         )
     _draw_slide(ax, uniform, np.column_stack([x, y]), name)
-    if "at_most" in slope.table:
-        ax.set_title(tr("Factor of safety at most {factor:.3f}", factor=circle.factor_of_safety), loc="left")
-    else:
-        ax.set_title(tr("Factor of safety {factor:.3f}", factor=circle.factor_of_safety), loc="left")
+    _title(ax, circle.factor_of_safety, "at_most" in slope.table)
     ax.set(xlabel=tr("Distance from the toe (m)"), ylabel=tr("Height (m)"))
     legend_below(figure, 2)
     return figure
@@ -213,7 +213,7 @@ def factor_histogram(chance: Probability) -> Chart:
 def tornado(analysis: Analysis) -> Chart:
     swings = analysis.tables()["sensitivity"].head(12)
     figure, ax = chart(swings, 5.4, 1.1 + 0.2 * len(swings))
-    middle, rows = (analysis.unsolved or analysis.slide).factor, np.arange(len(swings))
+    middle, rows = analysis.factor_of_safety, np.arange(len(swings))
     ax.barh(rows, swings["factor_at_low"] - middle, 0.7, middle, color=RED, label=tr("Lowered"))
     ax.barh(rows, swings["factor_at_high"] - middle, 0.45, middle, color=BLUE, label=tr("Raised"))
     ax.axvline(middle, color="black", linewidth=0.6)

@@ -36,7 +36,7 @@ class Slope(Opening, ToFolder):
     unit_weight: Annotated[float | None, About("kN/m3")] = None
     cohesion: Annotated[float | None, About("kPa")] = None
     friction_angle: Annotated[float | None, About("Degrees")] = None
-    slope_angle: Annotated[float | None, About("Degrees from the horizontal")] = None
+    slope_angle: Annotated[float | str | None, About("Degrees from the horizontal, or a ratio such as 1V:2H")] = None
     height: Annotated[float | None, About("m")] = None
     ru: Annotated[float | None, About("The pore pressure ratio. For one slope, by default 0: dry.")] = None
     base_depth: Annotated[float | None, About("m from the toe down to a firm base. By default, none.")] = None
@@ -67,6 +67,10 @@ class Slope(Opening, ToFolder):
         dict[str, Value], About("What a sample varies, such as clay.cohesion=10,40.", "vary", "NAME=LOW,HIGH")
     ] = field(default_factory=dict)
     seed: Seed = 0
+
+    @property
+    def _method(self) -> str:
+        return self.method or "spencer"
 
     @property
     def _sample_file(self) -> Path:
@@ -118,25 +122,42 @@ class Slope(Opening, ToFolder):
         self.refuse(
             (*_UNIFORM, *_FOR_TABLES, "model", "columns"), phrase("A section, whose inputs are all in its file,")
         )
-        method = self.method or "spencer"
-        surface = self.surface or ("circle" if method == "bishop" else "any")
         if self.sample is None:
             self.refuse(["ranges"], phrase("Without {option.sample}, the analysis"))
             studies = {name: getattr(self, name) for name in _STUDIES}
             return gf.slope.analyse(
-                path, method, surface, target=self.target_factor, seed=self.seed, progress=listener.progress, **studies
+                path,
+                self._method,
+                self.surface or None,
+                target=self.target_factor,
+                seed=self.seed,
+                progress=listener.progress,
+                **studies,
             )
+        return self._sample(path, self.sample, listener)
+
+    def _sample(self, path: Path, count: int, listener: Listener) -> Result:
+        from groundfit.engineering.slope.assumptions import of_section
+        from groundfit.engineering.slope.slide import METHOD_TITLES, METHODS
+
         self.refuse(_STUDIES, phrase("A sample"))
         section = gf.slope.read_section(path)
         cases = gf.slope.sample(
-            section, self.sample, self.ranges, method, surface, seed=self.seed, progress=listener.progress
+            section, count, self.ranges, self._method, self.surface or None, seed=self.seed, progress=listener.progress
         )
         then = Finding(
             "next_step",
             "These cases are computed, not observed. Train a model on them with {command.fit}.",
             warning=False,
         )
-        return Rows("cases", cases, [*gf.slope.section_findings(section), then])
+        how = Finding(
+            "assumptions",
+            "Each factor is that of the governing slide, searched by {method}. {assumptions}",
+            warning=False,
+            method=METHOD_TITLES[METHODS[self._method]],
+            assumptions=of_section(section, {name.rpartition(".")[2] for name in self.ranges}),
+        )
+        return Rows("cases", cases, [*gf.slope.section_findings(section), how, then])
 
     def save(self, result: Result) -> list[Path]:
         from groundfit.report.sheets import write_table

@@ -7,6 +7,7 @@ ends, to 1, where it touches the floor. So a circle that rides on a strong layer
 import math
 
 from groundfit.core.sample import Array
+from groundfit.engineering.slope.compiled.bearing import is_sought
 from groundfit.engineering.slope.compiled.geometry import bulge_clearing, bulge_touching, ground_point
 from groundfit.engineering.slope.compiled.options import entry_point, inner
 from groundfit.engineering.slope.compiled.records import ADMISSIBLE, Profile, Rules
@@ -51,7 +52,9 @@ def _factor(profile: Profile, rules: Rules, arc: tuple[float, float, float, floa
     centre_x, centre_y, radius, x1, x2 = arc
     if not radius:
         return math.inf
-    solution, _ = solve_arc(profile, rules, centre_x, centre_y, radius, x1, x2)
+    solution, count = solve_arc(profile, rules, centre_x, centre_y, radius, x1, x2)
+    if count < 2 or not is_sought(profile, count):
+        return math.inf
     return solution.factor if solution.status == ADMISSIBLE or not rules.checked else math.inf
 
 

@@ -18,6 +18,7 @@ from groundfit.engineering.slope.compiled.records import (
 from groundfit.engineering.slope.compiled.spencer import spencer_imbalance
 
 STEEPEST_RATIO = 6.0  # interslice forces at about 80 degrees
+NEARLY_PLANE = math.radians(4)  # the mean angle between a surface and its chord
 OTHER_STARTS = (0.0, 0.25, 0.6, 1.2, 2.5, -0.2)
 
 
@@ -98,3 +99,43 @@ def balance(slices: Array, count: int, method: int, persist: bool) -> Solution:
         ):
             found = solution
     return found
+
+
+@inner
+def _chord_gradient(slices: Array, count: int) -> float:
+    rise = 0.0
+    for i in range(count):
+        rise += slices[i].sine * slices[i].length
+    return rise / (slices[count - 1].right - slices[0].left)
+
+
+@inner
+def is_nearly_plane(slices: Array, count: int) -> bool:
+    gradient = _chord_gradient(slices, count)
+    across, along = 0.0, 0.0
+    for i in range(count):
+        piece = slices[i]
+        across += abs(piece.sine - gradient * piece.cosine) * piece.length
+        along += (piece.cosine + gradient * piece.sine) * piece.length
+    return across < NEARLY_PLANE * along
+
+
+@inner
+def balance_wedge(slices: Array, count: int, method: int) -> Solution:
+    """Forces alone, with the interslice forces inclined as the chord is. The slices must have been through `balance`.
+
+    On a plane, an earthquake or a flooded crack may leave a moment that no interslice forces can balance. The wedge
+    slides all the same, and its factor hardly depends on those forces.
+    """
+    ratio, share = _chord_gradient(slices, count), 0.0
+    for _ in range(20):
+        left = _imbalance(slices, count, method, share, ratio)
+        if left.least_divisor <= 0 or left.force_by_share <= 0:
+            break
+        step = -left.force / left.force_by_share
+        share += step
+        if share <= 0:
+            break
+        if abs(step) < 1e-6 * share:
+            return Solution(1 / share, ratio, ADMISSIBLE)
+    return Solution(math.inf, 0.0, NO_EQUILIBRIUM)

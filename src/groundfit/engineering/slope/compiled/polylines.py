@@ -8,6 +8,8 @@ import math
 
 from groundfit.core.sample import Array
 from groundfit.engineering.slope.compiled.admissibility import thrust_is_inside
+from groundfit.engineering.slope.compiled.bearing import is_sought
+from groundfit.engineering.slope.compiled.equilibrium import is_nearly_plane
 from groundfit.engineering.slope.compiled.geometry import ground_point, strip_at
 from groundfit.engineering.slope.compiled.options import entry_point, inner
 from groundfit.engineering.slope.compiled.records import ADMISSIBLE, Profile, Rules
@@ -86,11 +88,13 @@ def _factor(profile: Profile, rules: Rules, corners: int) -> float:
     if corners < 2 or not _can_slide(profile, corners):
         return math.inf
     solution, count = solve_polyline(profile, rules, corners, False)
-    if solution.status != ADMISSIBLE:
+    if solution.status != ADMISSIBLE or not is_sought(profile, count):
         return math.inf
     depth = _depth(profile, count)
     if depth < max(profile.least_depth, 0.1 * profile.least_span) or _is_notched(profile, corners, count, depth):
         return math.inf
+    if is_nearly_plane(profile.slices, count):  # its thrust runs along the base, so rounding would decide the next test
+        return solution.factor
     return solution.factor if thrust_is_inside(profile.slices, count, rules.method, solution.ratio) else math.inf
 
 

@@ -11,6 +11,7 @@ BISHOP, SPENCER, MORGENSTERN_PRICE = range(3)
 # What became of a trial surface.
 ADMISSIBLE, OUT_OF_BOUNDS, NOT_DRIVEN, NO_EQUILIBRIUM, LOCKED_TOE, BASE_TENSION, HANGING, REVERSED_SHEAR = range(8)
 MARGIN = 0.03  # a surface that was set aside matters if it would lower the factor by more than this share
+LEVEL = 0.1  # ground is level if it is flatter than this, and rises by less than this share of the slope's height
 MOST_LOST_TO_TENSION = 0.5  # friction under a negative normal force, as a share of the strength that remains
 
 
@@ -51,6 +52,7 @@ class Profile(NamedTuple):
     path: Array  # (station, x, y) of each corner of the ground; a station is a distance along it
     ground: Array  # (strip, left or right edge)
     floors: Array  # (floor, strip, edge): lines that a slide may run along. The first is the firm base.
+    roofs: Array  # the same just under each layer's top, where a floor is just over it
     seismic: float
     water_unit_weight: float
     crack_depth: float
@@ -59,6 +61,8 @@ class Profile(NamedTuple):
     entries: tuple[float, float]
     least_depth: float
     least_span: float
+    level_relief: float  # the most that level ground rises over a slide; 0 where no bearing failure is set apart
+    bearing_width: float  # if not 0, only bearing failures are sought, which carry at least this width of load
     tolerance: float  # lengths below this are rounding
     slices: Array
     cuts: Array

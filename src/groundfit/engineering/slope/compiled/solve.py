@@ -4,13 +4,14 @@ import math
 
 from groundfit.engineering.slope.compiled.admissibility import check_forces
 from groundfit.engineering.slope.compiled.bishop import bishop
-from groundfit.engineering.slope.compiled.equilibrium import balance
+from groundfit.engineering.slope.compiled.equilibrium import balance, balance_wedge, is_nearly_plane
 from groundfit.engineering.slope.compiled.forces import load_slices
 from groundfit.engineering.slope.compiled.options import entry_point
 from groundfit.engineering.slope.compiled.records import (
     ADMISSIBLE,
     BISHOP,
     HANGING,
+    NO_EQUILIBRIUM,
     OUT_OF_BOUNDS,
     REVERSED_SHEAR,
     Profile,
@@ -56,6 +57,8 @@ def solve_polyline(profile: Profile, rules: Rules, corners: int, given: bool) ->
         return Solution(math.inf, 0.0, OUT_OF_BOUNDS), count
     load_slices(profile, count)
     solution = balance(profile.slices, count, rules.method, given)
+    if (solution.status == NO_EQUILIBRIUM or solution.ratio < 0) and is_nearly_plane(profile.slices, count):
+        solution = balance_wedge(profile.slices, count, rules.method)
     tolerated = solution.status in (HANGING, REVERSED_SHEAR) and solution.ratio > (MOST_REVERSED if given else 0)
     if solution.status == ADMISSIBLE or tolerated:
         solution = Solution(
