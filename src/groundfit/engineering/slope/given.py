@@ -124,10 +124,10 @@ def _check_above_base(profile: Profile, lowest: float, size: float) -> None:
     if lowest < base - _ROUNDING * size:
         raise InputError(
             "surface_below_base",
-            "The surface goes down to {lowest:.5g}, below the firm base at {base:g}.",
+            "The surface goes down to {lowest:.10g}, below the firm base at {base:.10g}.",
             "Raise it, or lower the base.",
             field="surface",
-            lowest=lowest,
+            lowest=round(lowest, 3),
             base=base,
         )
 
@@ -146,10 +146,10 @@ def trim_circle(profile: Profile, surface: Surface, direction: int) -> Arc:
     if right == x + radius and np.interp(right, *ground.T) > y + profile.crack_depth + _ROUNDING * radius:
         raise InputError(
             "surface_overhangs",
-            "The circle's centre is below the ground at x = {x:.5g}, so the slide would overhang.",
+            "The circle's centre is below the ground at x = {x:.10g}, so the slide would overhang.",
             "Raise the centre, or give the section a tension crack.",
             field="surface",
-            x=direction * right,
+            x=round(direction * right, 3),
         )
     x1, x2 = _slide_between(profile, edges, arc.elevation, radius)
     _check_above_base(profile, float(arc.elevation(np.clip(x, x1, x2))), min(radius, x2 - x1))

@@ -22,7 +22,7 @@ def _check_ground(section: Section) -> None:
         if start > reach:
             raise InputError(
                 "gap_in_ground",
-                "No layer has a top between x = {start:g} and x = {end:g}.",
+                "No layer has a top between x = {start:.10g} and x = {end:.10g}.",
                 "Extend one across the gap.",
                 start=reach,
                 end=start,
@@ -32,7 +32,7 @@ def _check_ground(section: Section) -> None:
     if section.base >= highest:
         raise InputError(
             "base_above_ground",
-            "The base, at {base:g}, is not below the ground, which rises to {highest:g}.",
+            "The base, at {base:.10g}, is not below the ground, which rises to {highest:.10g}.",
             "Give the elevation of firm ground, not its depth.",
             base=section.base,
             highest=highest,
@@ -88,13 +88,13 @@ def _check_outcrops(section: Section) -> None:
             raise InputError(
                 "layer_above_ground",
                 "The top of layer '{name}' crosses above every layer listed before it, by up to {rise:.3g} m between "
-                "x = {start:.5g} and {end:.5g}. That would raise the ground there.",
+                "x = {start:.10g} and {end:.10g}. That would raise the ground there.",
                 "Where a layer comes out on the face, let its top follow the ground. If it is the ground there, end "
                 "the earlier tops where they meet it. List the layers from the top down.",
                 name=layer.name,
                 rise=rise[strips].max(),
-                start=edges[strips[0]],
-                end=edges[strips[-1] + 1],
+                start=round(edges[strips[0]], 3),
+                end=round(edges[strips[-1] + 1], 3),
             )
 
 
@@ -116,7 +116,7 @@ def _check_scatter(layer: Layer) -> None:
 def _outside(span: Span, width: Span) -> InputError:
     return InputError(
         "outside_section",
-        "It runs from x = {start:g} to {end:g}, but the ground runs from {left:g} to {right:g}.",
+        "It runs from x = {start:.10g} to {end:.10g}, but the ground runs from {left:.10g} to {right:.10g}.",
         "Move it, or extend the ground.",
         start=span[0],
         end=span[1],
@@ -135,7 +135,8 @@ def check_section(section: Section) -> None:
     if section.water and (section.water[0][0] > left or section.water[-1][0] < right):
         raise InputError(
             "water_too_short",
-            "The water line runs from x = {start:g} to {end:g}, but the ground runs from {left:g} to {right:g}.",
+            "The water line runs from x = {start:.10g} to {end:.10g}, but the ground runs from {left:.10g} to "
+            "{right:.10g}.",
             "Extend the water line to both ends of the ground.",
             start=section.water[0][0],
             end=section.water[-1][0],
@@ -162,13 +163,13 @@ def _crossings(section: Section) -> Iterator[Finding]:
         strips = np.flatnonzero(above[earlier, later])
         yield Finding(
             "crossed_layers",
-            "The top of layer '{later}' crosses above that of '{earlier}' between x = {start:.5g} and {end:.5g}. "
-            "There '{later}' is taken to replace it.",
+            "The top of layer '{later}' crosses above that of '{earlier}' between x = {start:.10g} and "
+            "{end:.10g}. There '{later}' is taken to replace it.",
             "If that is not meant, correct the points or the order of the layers.",
             later=section.layers[later].name,
             earlier=section.layers[earlier].name,
-            start=edges[strips[0]],
-            end=edges[strips[-1] + 1],
+            start=round(edges[strips[0]], 3),
+            end=round(edges[strips[-1] + 1], 3),
         )
 
 
@@ -178,7 +179,7 @@ def _faces_at_the_edge(section: Section) -> Iterator[Finding]:
     for x in sorted({end[0] for end, inner in ends if end[0] == inner[0] and end[1] < inner[1] and end[0] in edges}):
         yield Finding(
             "face_at_the_edge",
-            "The vertical line at x = {x:g} is taken as the side of the section, and not as a face that can slide.",
+            "The vertical line at x = {x:.10g} is taken as the side of the section, and not as a face that can slide.",
             "If it is a face, add some ground in front of it.",
             x=x,
         )
@@ -257,7 +258,8 @@ def section_findings(section: Section) -> list[Finding]:
         found.append(
             Finding(
                 "base_above_toe",
-                "The firm base, at {base:g}, is above the lowest ground, at {lowest:g}. No slide there was tried.",
+                "The firm base, at {base:.10g}, is above the lowest ground, at {lowest:.10g}. No slide there was "
+                "tried.",
                 "Check that the base is an elevation, and not a depth.",
                 base=section.base,
                 lowest=lowest,

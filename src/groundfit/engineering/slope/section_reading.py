@@ -89,7 +89,7 @@ def read_line(name: str, value: object) -> Line:
         if way * (after[0] - before[0]) < 0:
             raise InputError(
                 "line_turns_back",
-                "{name} turns back from x = {before:g} to x = {after:g}.",
+                "{name} turns back from x = {before:.10g} to x = {after:.10g}.",
                 "List its points in order of x. A face may be vertical, but cannot overhang.",
                 name=name,
                 before=before[0],
