@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from groundfit.core.files import PathLike
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
+from groundfit.engineering.assumptions import state
 from groundfit.engineering.cases import read_cases
 from groundfit.engineering.results import with_headers
+from groundfit.engineering.slope.assumptions import OF_UNIFORM_SLOPES
 from groundfit.engineering.slope.learnt import learnt_factors
 from groundfit.engineering.slope.uniform import QUANTITIES, Circle
 from groundfit.engineering.slope.uniform_limits import ANY_HEIGHT, failure_probability, greatest_height, steepest_angle
@@ -18,7 +20,7 @@ from groundfit.engineering.slope.uniform_section import (
     check_case,
     solve_both_ways,
 )
-from groundfit.engineering.slope.verdict import BY_BISHOP, TARGET, check_target, meets, verdict
+from groundfit.engineering.slope.verdict import BY_BISHOP, TARGET, check_target, verdict
 from groundfit.messages import Message, phrase
 from groundfit.model.model import Model, as_model
 
@@ -47,7 +49,7 @@ class Assessment(Answer):
 def outcome_columns(name: str, case: Mapping[str, float], outcome: Outcome, target: float) -> dict[str, object]:
     """A bound is never given as the factor."""
     columns: dict[str, object] = {name: math.nan if outcome.upper_bound else outcome.factor}
-    columns["meets_target"] = meets(outcome.factor, target, outcome.upper_bound or outcome.turns_on_water(target))
+    columns["meets_target"] = outcome.meets(target)
     if outcome.upper_bound:
         columns["at_most"] = outcome.factor
     elif case.get("cohesion_sd") or case.get("friction_sd"):
@@ -64,6 +66,12 @@ def cautions(case: Mapping[str, float], outcome: Outcome, target: float) -> Iter
             "The target is met only if the water is as deep under the toe as under the crest. With a level water "
             "table at that depth below the crest, it is missed.",
             "Find the water level at the toe, and analyse a section.",
+        )
+    if outcome.at_loaded_edge:
+        yield Finding(
+            "loaded_edge",
+            "The critical slide is small: the edge of the crest breaks away under the surcharge, at any height.",
+            "If the load stands back from the edge, analyse a section.",
         )
     if outcome.bottomless:
         yield Finding(
@@ -125,7 +133,7 @@ def _about_height(height: float | None) -> Message:
     if height >= ANY_HEIGHT:
         return Message("any_height", "At this angle, any height meets it.")
     return Message(
-        "greatest_height", "At this angle, the greatest height that meets it is {height:.5g} m.", height=height
+        "greatest_height", "At this angle, the greatest height that meets it is {height:g} m.", height=height
     )
 
 
@@ -144,7 +152,7 @@ def assess(
     friction_sd: float | None = None,
     model: Model | PathLike | None = None,
     columns: Mapping[str, str] | None = None,
-    **case: float | None,
+    **case: float | str | None,
 ) -> Assessment:
     """One uniform slope: its verdict, what would meet the target, and its chance of failure.
 
@@ -203,12 +211,7 @@ def assess(
                 upper=learnt["learnt_upper"],
             )
         )
-    lines.append(
-        Message(
-            "uniform_limits",
-            "This holds for one uniform soil and a circular slip. For layers, benches or a tension crack, analyse a "
-            "section.",
-        )
-    )
+    lines.append(state(OF_UNIFORM_SLOPES))
+    lines.append(Message("uniform_limits", "For layers, benches or a tension crack, analyse a section."))
     frames = {"slope": with_headers(pd.DataFrame([row]), HEADERS), "inputs": cases.inputs().drop(columns="row")}
     return Assessment(phrase("Slope stability"), lines, frames, findings, values, outcome.circle)

@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 
 from groundfit.core.errors import InputError, naming
 from groundfit.core.files import PathLike
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
+from groundfit.engineering.assumptions import state
 from groundfit.engineering.cases import Case, Cases, ignored_columns, read_cases
 from groundfit.engineering.quantities import Quantity
 from groundfit.engineering.results import with_headers
+from groundfit.engineering.slope.assumptions import OF_UNIFORM_SLOPES
 from groundfit.engineering.slope.job import HEADERS, OPTIONAL, cautions, conventions, outcome_columns
 from groundfit.engineering.slope.learnt import learnt_factors
 from groundfit.engineering.slope.uniform import QUANTITIES
@@ -49,14 +52,15 @@ def _refuse_layers(table: Table, columns: Mapping[str, str], ignore: Collection[
 
 
 def _read(
-    table: Table, columns: Mapping[str, str], ignore: Collection[str], given: Mapping[str, float | None]
+    table: Table, columns: Mapping[str, str], ignore: Collection[str], given: Mapping[str, float | str | None]
 ) -> Cases:
     """A table must say how wet each slope is: by ru or by a water depth."""
     _refuse_layers(table, columns, ignore)
     optional = {*OPTIONAL, STATED.key}
-    cases = read_cases(table, _WANTED, optional=optional, given=given, columns=columns, ignore=ignore)
+    read = partial(read_cases, table, _WANTED, given=given, columns=columns, ignore=ignore)
+    cases = read(optional=optional, assumptions=OF_UNIFORM_SLOPES)
     if not any(quantity.key in ("ru", "water_depth") for quantity in cases.quantities):  # which raises its own error
-        return read_cases(table, _WANTED, optional=optional - {"ru"}, given=given, columns=columns, ignore=ignore)
+        return read(optional=optional - {"ru"})
     for case in cases.sound:
         if not case.values.keys() & {"ru", "water_depth"}:
             case.fault = Message(
@@ -124,6 +128,8 @@ def _verdicts(answers: Mapping[Case, Mapping[str, object]], target: float) -> It
     )
     if missing := [case.label for case, answer in answers.items() if answer["meets_target"] is False]:
         yield Message("slopes_missing", "Below the target: {names}.", names=listing(missing, 6))
+    if unproven := [case.label for case, answer in answers.items() if answer["meets_target"] is None]:
+        yield Message("slopes_unproven", "Not shown to meet the target: {names}.", names=listing(unproven, 6))
 
 
 def audit(
@@ -136,7 +142,7 @@ def audit(
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
-    **given: float | None,
+    **given: float | str | None,
 ) -> Answer:
     """Bishop's factor for each row of a table, set against the table's own factor where it has one.
 
@@ -169,6 +175,7 @@ def audit(
         lines.append(
             Message("model_differs", "The fitted model differs from Bishop's method by over 10% in {rows}.", rows=apart)
         )
+    lines.append(state(OF_UNIFORM_SLOPES))
     rows = {case: {key: case.values.get(key, math.nan) for key in inputs} | answers.get(case, {}) for case in read.rows}
     frames = {"slopes": with_headers(read.results(rows), {**inputs, **HEADERS})}
     if read.carried:

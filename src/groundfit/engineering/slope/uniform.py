@@ -17,7 +17,7 @@ QUANTITIES = (
         "φ|phi|friction|(angle_of_)?internal_friction(_angle)?|内?摩擦角",
         Range(least=0, most=80),
     ),
-    Quantity("slope_angle", "°", "β|beta|angle|边?坡角", Range(least=0.5, most=90)),
+    Quantity("slope_angle", "°", "β|beta|angle|边?坡角", Range(least=0.5, most=90), inclination=True),
     Quantity("height", "m", "h|slope_height|坡高|边坡高度?", Range(least=0.01, most=1e4)),
     Quantity("ru", "", "r_u|pore_(water_)?pressure_(ratio|coefficient)|孔隙水?压力(比|系数)", Range(least=0, below=1)),
 )
@@ -44,14 +44,15 @@ def bishop(
     unit_weight: float,
     cohesion: float,
     friction_angle: float,
-    slope_angle: float,
+    slope_angle: float | str,
     height: float,
     ru: float = 0,
     base_depth: float | None = None,
 ) -> Circle:
     """The critical circle of a uniform slope, in kN/m3, kPa, degrees and m.
 
-    The pore pressure is `ru * unit_weight * depth`. `base_depth` is that of a firm layer below the toe.
+    The pore pressure is `ru * unit_weight * depth`. `base_depth` is that of a firm layer below the toe. The angle may
+    be a ratio that says which way it runs, such as `"1V:2H"`.
 
     >>> round(bishop(18, 18, 30, 45, 10, ru=0.2).factor_of_safety, 2)
     1.33

@@ -6,30 +6,36 @@ from collections.abc import Mapping
 import numpy as np
 
 from groundfit.core.errors import InputError
-from groundfit.engineering.slope.uniform_section import solve_uniform
+from groundfit.core.schema import round_down
+from groundfit.engineering.slope.uniform_section import solve_both_ways, solve_uniform
 
 ANY_HEIGHT = 1e4  # m
 
 
-def _greatest(case: Mapping[str, float], key: str, low: float, high: float, target: float) -> float | None:
-    """The greatest value that is shown to meet the target, given that the factor falls as the value rises."""
+def _greatest(case: Mapping[str, float], key: str, least: float, most: float, target: float) -> float | None:
+    """The greatest value whose own verdict is a pass. It is below the given value unless that passes too."""
 
     def meets(value: float) -> bool:
         try:
-            outcome = solve_uniform({**case, key: value})
+            return bool(solve_both_ways({**case, key: value}).meets(target))
         except InputError:
             return False
-        return outcome.factor >= target and not outcome.upper_bound
 
-    if meets(high):
-        return high
-    low = next((value for value in (case[key], case[key] / 3, low) if value >= low and meets(value)), 0.0)
-    if not low:
-        return None
-    for _ in range(22):
+    given = case[key]
+    if not meets(given):
+        low = next((value for value in (given / 3, given / 10, least) if value >= least and meets(value)), None)
+        if low is None:
+            return None
+        high = given
+    elif meets(most):
+        return most
+    else:
+        low, high = given, most
+    while high - low > min(0.005, 1e-3 * low):
         middle = math.sqrt(low * high)
         low, high = (middle, high) if meets(middle) else (low, middle)
-    return math.floor(low * 10) / 10 or low
+    rounded = math.floor(round(10 * low, 9)) / 10 or round_down(low, 2)
+    return given if rounded < given <= low else rounded
 
 
 def steepest_angle(case: Mapping[str, float], target: float) -> float | None:

@@ -12,6 +12,7 @@ from groundfit.engineering.slope.given import Arc
 from groundfit.engineering.slope.lines import as_line, trimmed
 from groundfit.engineering.slope.section import Layer, Load, Section
 from groundfit.engineering.slope.uniform import BASE, QUANTITIES, Circle, bishop, no_admissible_circle, run_of
+from groundfit.engineering.slope.verdict import meets
 from groundfit.messages import Option
 
 _DEVIATION = "sd|std|stdev|std_dev|standard_deviation|sigma|σ"
@@ -82,6 +83,7 @@ class Outcome:
     circle: Circle
     bottomless: bool = False  # deeper circles are ever worse, and no firm base stops them
     with_level_water: float = math.nan
+    at_loaded_edge: bool = False
 
     @property
     def factor(self) -> float:
@@ -90,6 +92,9 @@ class Outcome:
     @property
     def upper_bound(self) -> bool:
         return self.circle.upper_bound or self.bottomless
+
+    def meets(self, target: float) -> bool | None:
+        return meets(self.factor, target, self.upper_bound or self.turns_on_water(target))
 
     def turns_on_water(self, target: float) -> bool:
         """Whether the target is met by one meaning of the water depth, and missed by the other."""
@@ -146,7 +151,7 @@ def solve_uniform(case: Mapping[str, float]) -> Outcome:
     at_the_bottom = slide.outline[:, 1].min() < 0.98 * section.base and case.get("base_depth") != -section.base
     at_the_edge = start < 0.98 * section.ground[0, 0] or end > 0.98 * section.ground[-1, 0]
     bottomless = bool(case.get("seismic") and (at_the_bottom or at_the_edge))
-    return Outcome(circle, bottomless)
+    return Outcome(circle, bottomless, at_loaded_edge=slide.is_at_loaded_edge)
 
 
 def solve_both_ways(case: Mapping[str, float]) -> Outcome:

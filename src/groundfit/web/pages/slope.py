@@ -6,7 +6,7 @@ from groundfit.messages import phrase, tr
 from groundfit.service.projects.contents import Values
 from groundfit.service.requests.slope import Slope
 from groundfit.web.desk import Desk
-from groundfit.web.forms.controls import Control, Number
+from groundfit.web.forms.controls import Control, Inclination, Number
 from groundfit.web.forms.form import Form, Group
 from groundfit.web.page import Page, Task
 from groundfit.web.pages import shared
@@ -15,7 +15,7 @@ from groundfit.web.pages import shared
 def _case() -> list[Control]:
     return [
         Number("height", tr("Height"), "m", required=True),
-        Number("slope_angle", tr("Slope angle"), "°", required=True),
+        Inclination("slope_angle", tr("Slope angle"), "°", required=True),
         Number("unit_weight", tr("Unit weight"), "kN/m3", required=True),
         Number("cohesion", tr("Cohesion"), "kPa", required=True),
         Number("friction_angle", tr("Friction angle"), "°", required=True),
