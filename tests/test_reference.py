@@ -166,9 +166,9 @@ def test_it_saves_loads_and_is_updated_with_its_reference(study, tmp_path):
     assert (len(result.updated.model.rows), result.updated.borrowing.used) == (12, True)
 
 
-def test_a_design_beyond_the_users_mixes_passes_in_truth(study):
+def test_a_design_within_wider_bounds_passes_in_truth(study):
     problem = {"constraints": ["ucs >= 4"], "fixed": {"age": 28}, "minimize": {"binder": "cement_tailings_ratio"}}
-    problem["variables"] = {"cement_tailings_ratio": {}, "concentration": {"max": 74}}
+    problem["variables"] = {"cement_tailings_ratio": {"max": 0.3}, "concentration": {"max": 74}}
     best = gf.design(study.model, problem).front.iloc[0]
     truth = site([(best.cement_tailings_ratio, best.concentration)], 1.7, scatter=0)[UCS].iloc[-1]
     assert best.cement_tailings_ratio > 0.2

@@ -211,8 +211,7 @@ class _Binder:
     def _bounded(self, key: str, span: Range) -> Variable:
         path = f"variables.{key}"
         least, most = self.quantities.tested.get(key, (-np.inf, np.inf))
-        low = least if span.min is None else span.min
-        high = most if span.max is None else span.max
+        low, high = self.quantities.bounds(key, span.min, span.max)
         if not np.isfinite(high - low):
             raise InputError(
                 "bounds_needed",
@@ -224,17 +223,7 @@ class _Binder:
         culprit = "max" if span.min is None or high < least else "min"
         if not self.quantities.extrapolate and (low < least or high > most):
             low, high = max(low, least), min(high, most)
-            self.findings.append(
-                Finding(
-                    "bounds",
-                    "{key} is kept to its tested range, {least:g} to {most:g}.",
-                    column=key,
-                    warning=False,
-                    key=key,
-                    least=least,
-                    most=most,
-                )
-            )
+            self.findings.append(self.quantities.kept_in_range(key))
         if not span.step:
             if low > high:
                 raise InputError(

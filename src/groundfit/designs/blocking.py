@@ -1,5 +1,6 @@
 """Why a problem has no design: the limit that blocks it, how near it can be approached, and the user's own bounds."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -168,6 +169,15 @@ def _bound_in_words(space: DesignSpace, bound: Variable | Limit, values: Values)
     return f"{key} {sign} {edge:g}", f"{key} = {show_number(round_away(needed, edge))}"
 
 
+def _is_default(space: DesignSpace, bound: Variable | Limit, values: Values) -> bool:
+    """Whether a design crosses an end that the user did not set. That is then the end of their own tests."""
+    if isinstance(bound, Limit) or bound.choices is not None:
+        return False
+    spans = {space.quantities.key(name, "variables"): span for name, span in space.problem.variables.items()}
+    span = spans[bound.key]
+    return (span.min if values[bound.key][0] < bound.low else span.max) is None
+
+
 def _own_bounds(evaluator: Evaluator, blocking: str | Message, seed: int) -> tuple[str, Message] | None:
     """The user's bounds on the inputs, if there would be a design without them."""
     space = evaluator.space
@@ -184,6 +194,15 @@ def _own_bounds(evaluator: Evaluator, blocking: str | Message, seed: int) -> tup
     if not crossed:
         return None
     stated, needed = zip(*(_bound_in_words(space, bound, values) for bound in crossed))
+    if unset := [text for bound, text in zip(crossed, stated) if _is_default(space, bound, values)]:
+        return stated[0], Message(
+            "beyond_own_tests",
+            "The search kept within your own tests: {ranges}. Beyond them the reference supports a design, with "
+            "{values}.",
+            "Test a mix there and fit again, or give those inputs bounds (min and max) that include it.",
+            ranges=listing(unset),
+            values=listing(needed),
+        )
     return stated[0], Message(
         "own_bound",
         "The cause is a bound that you set: {bounds}. Beyond it there is a design, with {values}.",
@@ -192,10 +211,19 @@ def _own_bounds(evaluator: Evaluator, blocking: str | Message, seed: int) -> tup
     )
 
 
+def _without_borrowing(space: DesignSpace) -> DesignSpace:
+    """The space in which no bound is lifted past the user's own tests. A design there is the safer one to point to."""
+    quantities = copy(space.quantities)
+    quantities.tested = quantities.default_bounds
+    return replace(space, quantities=quantities)
+
+
 def what_blocks(evaluator: Evaluator, closest: Trial, seed: int) -> tuple[str | Message, list[Message]]:
     """The limit to relax, and the sentences that say how far."""
     blocking, reach = _blocking_limit(evaluator, closest, seed)
-    own = _own_bounds(evaluator, blocking, seed)
+    own = _own_bounds(Evaluator(_without_borrowing(evaluator.space)), blocking, seed)
+    if own is None and evaluator.space.quantities.default_bounds != evaluator.space.quantities.tested:
+        own = _own_bounds(evaluator, blocking, seed)
     if own is None:
         return blocking, [reach]
     bound, cause = own

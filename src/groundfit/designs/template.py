@@ -10,6 +10,7 @@ from groundfit.designs.derived import find_derived
 from groundfit.designs.problem import Problem, Range, probability_name
 from groundfit.messages import Message, listing, phrase
 from groundfit.model.model import Model
+from groundfit.validation.reference_domain import both_ranges
 
 
 def to_toml(problem: Problem) -> str:
@@ -73,11 +74,11 @@ def _noted(line: str, note: Message) -> str:
 
 def _tested_ranges(model: Model) -> dict[str, Message]:
     notes = {}
-    for column, low, high in zip(model.schema.inputs, model.domain.low, model.domain.high):
+    for j, (column, low, high) in enumerate(zip(model.schema.inputs, model.domain.low, model.domain.high)):
         if column.levels:
             notes[column.key] = phrase("tested: {labels}", labels=listing(column.levels, len(column.levels)))
-        elif model.borrowed:
-            notes[column.key] = phrase("supported: {low:g} to {high}", low=low, high=column.show(high))
+        elif ranges := both_ranges(model.domain, model.schema.inputs, j):
+            notes[column.key] = ranges
         else:
             notes[column.key] = phrase("tested: {low:g} to {high}", low=low, high=column.show(high))
     if model.site_map and (source := model.site_map.source):

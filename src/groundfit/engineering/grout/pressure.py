@@ -21,6 +21,7 @@ from groundfit.engineering.quantities import Quantity, find
 from groundfit.engineering.results import Decision, prediction_headers, settings_table, with_headers
 from groundfit.messages import Message, count, listing, phrase
 from groundfit.model.model import Model, ModelSource
+from groundfit.validation.reference_domain import design_range
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -95,7 +96,7 @@ def reach(
         position = find(schema.inputs, [PRESSURE], columns)["pressure"]
     pressure = schema.inputs[position]
     most = require_number(phrase("The maximum allowable pressure"), max_pressure, above=0, field="max_pressure")
-    least = float(model.domain.low[position])
+    least, highest = (float(ends[position]) for ends in design_range(model.domain))
     if most < least:
         raise InputError(
             "pressure_untested",
@@ -105,8 +106,8 @@ def reach(
         )
     held = others_fixed([model], [pressure.key], rest)
     mixes = tested_levels(model, {pressure.key, *held})
-    most_tested = min(most, model.domain.high[position])
-    steps = [step for step in _pressures(least, float(model.domain.high[position])) if step <= most]
+    most_tested = min(most, highest)
+    steps = [step for step in _pressures(least, highest) if step <= most]
     problem = {
         "confidence": confidence,
         "constraints": [f"{schema.target.key} >= {distance}"],

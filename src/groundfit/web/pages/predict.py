@@ -14,6 +14,7 @@ from groundfit.messages import phrase, tr
 from groundfit.model.model import Model
 from groundfit.report.sheets import show_cell
 from groundfit.service.projects.contents import Values
+from groundfit.validation.reference_domain import rests_on_reference
 from groundfit.web import widgets
 from groundfit.web.charts import Chart
 from groundfit.web.desk import Desk
@@ -92,7 +93,8 @@ def _cautions(model: Model, X: Array, answer: dict[str, Array], behind: bool) ->
     """A model of another table vouches for nothing in this one."""
     inputs = model.schema.inputs
     if answer["in_domain"][0]:
-        said = [] if behind else [widgets.banner("good", tr("Inside the tested data."))]
+        is_tested = not behind and not rests_on_reference(model.domain, X).any()
+        said = [widgets.banner("good", tr("Inside the tested data."))] if is_tested else []
     else:
         outside = tr("Outside the tested data, so the error is unknown: {reason}.", reason=answer["reason"][0])
         said = [widgets.banner("warning", outside)]
@@ -132,9 +134,10 @@ def _curve(model: Model, row: Array, key: str, level: float, answer: dict[str, A
         return None
 
     chart = Chart([*xs, here[0]], heights.tolist(), model.schema.inputs[position].header, title)
-    changes = np.flatnonzero(np.diff(swept["in_domain"])) + 1
+    tested = swept["in_domain"] & ~rests_on_reference(model.domain, X).any(axis=1)
+    changes = np.flatnonzero(np.diff(tested)) + 1
     for stretch in np.split(np.arange(_POINTS), changes):
-        style = "" if swept["in_domain"][stretch[0]] else " untested"
+        style = "" if tested[stretch[0]] else " untested"
         part = slice(stretch[0], stretch[-1] + 2)
         chart.band(xs[part].tolist(), lower[part].tolist(), upper[part].tolist(), f"band{style}")
         chart.line(xs[part].tolist(), ys[part].tolist(), f"curve{style}")

@@ -10,6 +10,7 @@ from groundfit.designs.derived import find_derived
 from groundfit.engineering.ratios import may_be_ratio
 from groundfit.messages import tr
 from groundfit.model.model import Model
+from groundfit.validation.reference_domain import both_ranges
 from groundfit.web import widgets
 from groundfit.web.forms.compounds import Each
 from groundfit.web.forms.controls import Choice, Control, Number
@@ -18,6 +19,8 @@ from groundfit.web.pages.shared.options import headers
 
 
 def tested_range(model: Model, position: int) -> str:
+    if ranges := both_ranges(model.domain, model.schema.inputs, position):
+        return str(ranges)
     low, high = model.domain.low[position], model.domain.high[position]
     if low == high:
         return tr("Tested at {value}", value=show_number(low))
