@@ -10,12 +10,12 @@ SHOWN_FIGURES = 5
 _TRIES = 48
 
 
-def _holds_as_shown(evaluator: Evaluator, points: Array) -> Array:
+def _holds_as_shown(evaluator: Evaluator, points: Array, figures: int = SHOWN_FIGURES) -> Array:
     """Equalities are not asked, since each has its own allowance for rounding."""
     space = evaluator.space
     exact = space.values(points)
     shown = {
-        variable.key: np.array([float(f"{value:.{SHOWN_FIGURES}g}") for value in exact[variable.key]])
+        variable.key: np.array([float(f"{value:.{figures}g}") for value in exact[variable.key]])
         for variable in space.variables
         if variable.count == np.inf
     }
@@ -45,3 +45,9 @@ def safe_to_round(evaluator: Evaluator, front: Trial, seed: int) -> Trial:
     rows[failing] = np.where(holds.any(axis=1), moved, failing)
     safe = front.join(nearby).take(rows)
     return safe.take(undominated(safe.objectives))
+
+
+def figures_needed(evaluator: Evaluator, point: Array) -> int:
+    """More than the usual only for a design that could not move back, as when its free inputs all go in steps."""
+    enough = (figures for figures in range(SHOWN_FIGURES, 12) if _holds_as_shown(evaluator, point, figures)[0])
+    return next(enough, 12)

@@ -21,7 +21,7 @@ from groundfit.designs.expressions import Query
 from groundfit.designs.forms import ProblemSource
 from groundfit.designs.problem import Problem
 from groundfit.designs.ranking import topsis, weighted_sum_winners
-from groundfit.designs.rounding import safe_to_round
+from groundfit.designs.rounding import figures_needed, safe_to_round
 from groundfit.designs.search import combinations, every_point, search
 from groundfit.designs.space import DesignSpace
 from groundfit.designs.verdict import (
@@ -232,7 +232,8 @@ def _feasible(evaluator: Evaluator, found: Trial, choice: int) -> Design:
     binding = binding_limits(evaluator, points[chosen])
     saving, comparison = saving_over_tests(space, front, chosen, tested)
     chance = chance_of_all(evaluator, point)
-    predictions = [*in_words(evaluator, front, chosen), *all_at_once(evaluator, chance)]
+    figures = figures_needed(evaluator, point)
+    predictions = [*in_words(evaluator, front, chosen, figures), *all_at_once(evaluator, chance)]
     return Design(
         title=phrase("Design"),
         lines=[*predictions, what_binds(binding), comparison, advice(evaluator)],

@@ -97,21 +97,21 @@ def domain_findings(space: DesignSpace, point: Array) -> list[Finding]:
     return findings
 
 
-def _chosen_values(front: DataFrame, chosen: int, names: Iterable[str]) -> Listing:
+def _chosen_values(front: DataFrame, chosen: int, names: Iterable[str], figures: int) -> Listing:
     pairs = []
     for name in names:
         value = front[name][chosen]
-        pairs.append(f"{name} = {value if isinstance(value, str) else show_number(value, SHOWN_FIGURES)}")
+        pairs.append(f"{name} = {value if isinstance(value, str) else show_number(value, figures)}")
     return listing(pairs, len(pairs))
 
 
-def in_words(evaluator: Evaluator, front: DataFrame, chosen: int) -> Iterator[Message]:
+def in_words(evaluator: Evaluator, front: DataFrame, chosen: int, figures: int) -> Iterator[Message]:
     space = evaluator.space
     yield Message(
         "design_inputs",
         "Use {inputs}. That gives {objectives}.",
-        inputs=_chosen_values(front, chosen, (variable.key for variable in space.variables)),
-        objectives=_chosen_values(front, chosen, space.objectives),
+        inputs=_chosen_values(front, chosen, (variable.key for variable in space.variables), figures),
+        objectives=_chosen_values(front, chosen, space.objectives, SHOWN_FIGURES),
     )
     if chosen:
         yield Message(
