@@ -15,6 +15,7 @@ from groundfit.messages import Option, phrase
 from groundfit.model.model import Model
 from groundfit.tables.cells import Sense, read_cell
 from groundfit.tables.labels import code_of
+from groundfit.validation.reference_domain import both_ranges
 
 
 def require_single(values: Mapping[str, object], field: str) -> None:
@@ -41,6 +42,16 @@ def require_tested(model: Model, key: str, value: Label, field: str) -> None:
     number = require_number(key, value, field=field)
     if low <= number <= high:
         return
+    if ranges := both_ranges(model.domain, model.schema.inputs, position):
+        raise InputError(
+            "untested_value",
+            "'{header}' cannot be {value:g}. {ranges}.",
+            "Use a tested value, or test this one and fit again.",
+            field=field,
+            header=column.header,
+            value=number,
+            ranges=ranges,
+        )
     tested = column.show(low) if low == high else phrase("{low:g} to {high}", low=low, high=column.show(high))
     raise InputError(
         "untested_value",
