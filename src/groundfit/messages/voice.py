@@ -25,7 +25,7 @@ class Voice:
         """An option as this reader would give it: `--sheet 2`, `sheet=2` or “Sheet: 2”."""
         if self.interface == "command":
             flag = self.options.get(name, f"--{name.replace('_', '-')}")
-            return f"{flag} {value}".rstrip()
+            return f'{flag} "{value}"' if " " in value else f"{flag} {value}".rstrip()  # a shell splits at a space
         if self.interface == "app":
             label = self.options.get(name, name.replace("_", " ").capitalize())
             return f"“{label}: {value}”" if value and not _STAND_IN.search(value) else f"“{label}”"
