@@ -2,6 +2,7 @@
 
 import html
 import re
+import shlex
 from itertools import product
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from pytest import approx
 from test_web_forms import App
 
 import groundfit as gf
-from groundfit.messages import Voice, speaking
+from groundfit.messages import Voice, phrase, speaking
 from groundfit.papers import simulated
 from groundfit.report.backfill_sheet import render_batch_sheet
 from groundfit.service.projects.shelf import Shelf
@@ -237,3 +238,18 @@ def test_a_bad_row_of_yield_stresses_is_not_taken_for_a_stope(lab):
     paste.iloc[1, 1] = "?"
     fill = gf.backfill.design_fill(lab, **STOPE, **LINE | {"yield_stress": paste}, pipe_drop=1100)
     assert "not_analysed" not in codes(fill) and "is left out" in pages(fill)[0]
+
+
+def test_a_cement_content_in_kilograms_is_a_mass(mixes):
+    tests = mixes.rename(columns={"cement": "Cement content (kg/m3)"})
+    given = STOPE | {"fixed": {"specific_gravity": 2.7}}
+    assert gf.backfill.design_fill(gf.fit(tests, "gp", jobs=1, repeats=1), **given).feasible
+    unnamed = gf.fit(mixes.rename(columns={"cement": "Powder"}), "linear", jobs=1, repeats=1)
+    with pytest.raises(gf.InputError, match=r"columns=\{'cement'"):
+        gf.backfill.design_fill(unnamed, **given)
+
+
+def test_a_remedy_with_a_space_in_its_value_can_be_pasted_into_a_shell():
+    remedy = phrase("{option.fixed:{key}={value}}", key="binder", value="Slag blend")
+    with speaking(Voice(interface="command", options={"fixed": "--set"})):
+        assert shlex.split(str(remedy)) == ["--set", "binder=Slag blend"]

@@ -12,7 +12,7 @@ ASSUMPTIONS = (
     Assumption(
         phrase("the fill rests on a floor and is not undercut, and only one vertical side of it is exposed"),
         outside=(
-            r"under ?(cut|min(ed|ing))\w*|under ?hand|sill mat|(horizontal|base|bottom|roof) exposure"
+            r"under ?(cut|min(ed|ing))\w*|under ?hand|sill (mat|pillar)|(horizontal|base|bottom|roof) exposure"
             r"|(exposed|mined|mining) (from )?(below|beneath|underneath)"
             rf"|{_SEVERAL} (exposed |vertical )?{_SIDE}[sd]?|{_SEVERAL} exposures?"
             r"|下向|假顶|人工顶[板柱]|[底下][部面板][暴揭]露|下[部方](回采|开采|采空)"

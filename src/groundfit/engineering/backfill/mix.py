@@ -46,6 +46,8 @@ def mix_inputs(model: Model, mapping: Mapping[str, str] | None = None) -> dict[s
     found = find(inputs, every, mapping, [quantity.key for quantity in every])
     if "cement" in found and inputs[found["cement"]].unit == "%":
         found.setdefault("binder_ratio", found.pop("cement"))
+    if "binder_ratio" in found and units.dimension(inputs[found["binder_ratio"]].unit) == "density":
+        found.setdefault("cement", found.pop("binder_ratio"))  # as in 'Cement content (kg/m3)'
     return found
 
 
@@ -243,10 +245,11 @@ def recorded_mix(model: Model, mapping: Mapping[str, str]) -> Mix:
             _refuse_water_content(model, found["concentration"])
         chosen = tuple(found[quantity.key] for quantity in RATIOS)
         return Mix(model, chosen, {q.key: f"{q.key}_kg" for q in MASSES}, {q.key: 1 for q in MASSES})
+    nearer = MASSES if sum(quantity.key in found for quantity in MASSES) > 1 else RATIOS
     raise InputError(
         "mix_not_found",
         "a mix needs water, tailings and cement in kg/m3, or binder_ratio and concentration. Its inputs are {inputs}.",
         "Say which is which, as in {option.columns:{key}=YOUR_HEADER}.",
         inputs=listing(model.schema.keys, 20),
-        key=next(quantity.key for quantity in RATIOS if quantity.key not in found),
+        key=next(quantity.key for quantity in nearer if quantity.key not in found),
     )

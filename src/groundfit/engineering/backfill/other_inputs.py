@@ -14,7 +14,7 @@ _BINDER_KIND = re.compile(
     r"((type|kind)_of_)?(binder|cement)(_(type|kind|name|brand|grade|class|blend|product|id))?"
     r"|(水泥|胶凝材料|胶结[剂料]|胶结材料|胶固[粉料])(类型|种类|品种|名称|型号|标号)?"
 )
-_BINDER_NAME = re.compile(r"\bopc\b|portland|cement|slag|\bcem ?i|水泥|矿渣|胶固", re.I)
+_BINDER_NAME = re.compile(r"\bopc\b|portland|cement|slag|\bcem ?i|^p\W?[ocsf]\W?\d|水泥|矿渣|胶固", re.I)
 
 
 def _columns(model: Model) -> list[Column]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from groundfit.core.errors import InputError, require_number
@@ -55,7 +55,7 @@ def strength_query(plant: Plant, need: Need, design_age: float) -> Query:
 class Solution:
     design: Design
     names: Mapping[str, Message]  # each limit in plain words, by the text that the design knows it by
-    blocked_by_flow: bool  # as against by strength, whose limits read well as they are
+    flow_limits: Collection[str]  # their texts are formulas, while the other limits read well as they are
     easiest: Pumping | None = None  # if the pressure blocks it: the thinnest mix that meets every other limit
 
     @property
@@ -115,7 +115,7 @@ class Designer:
         texts = dict(zip((limit.text for limit in space.limits), limits, strict=True))
         found = design(plant.models, problem)
         names = {text: limits[written] for text, written in texts.items()}
-        return Solution(found, names, texts.get(found.blocking or "") in flowing)
+        return Solution(found, names, [text for text, written in texts.items() if written in flowing])
 
     def _variables(self) -> dict[str, dict[str, float]]:
         """With no bounds, a search keeps within the user's own tests."""

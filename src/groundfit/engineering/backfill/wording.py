@@ -140,7 +140,7 @@ def _without_formulas(line: Message, solution: Solution) -> Message:
             values=line.parameters["values"],
         )
     bounds = line.parameters.get("bounds")
-    if not isinstance(bounds, Listing):
+    if not isinstance(bounds, Listing) or set(bounds.items).isdisjoint(solution.flow_limits):
         return line
     names = listing(dict.fromkeys(solution.named(str(bound)) for bound in bounds.items), separator="; ")
     return Message("own_bound", "A mix would meet it but for {limits}.", limits=names)
@@ -149,7 +149,7 @@ def _without_formulas(line: Message, solution: Solution) -> Message:
 def why_no_mix(solution: Solution) -> Iterator[Message]:
     limit = solution.named(solution.design.blocking_limit or "")
     yield Message("no_design", "No mix meets every limit. What blocks it is {limit}.", limit=limit)
-    if not solution.blocked_by_flow:
+    if solution.design.blocking not in solution.flow_limits:
         yield from (_without_formulas(line, solution) for line in solution.design.lines[1:])
     if flow := solution.easiest:
         yield Message(
