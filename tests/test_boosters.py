@@ -32,7 +32,9 @@ def test_predictions_are_the_librarys_own_at_gaps_and_on_each_side_of_every_thre
     X = rng.normal(size=(120, 3)).round(1)
     y = X[:, 0] * X[:, 1] + X[:, 2]
     X[y > 1, 0] = X[::7, 1] = np.nan
-    y = np.digitize(y, [0, 1][: classes - 1]).astype(float) if classes else y
+    # Of the size that the library is given, so that both fits see the very same numbers.
+    X /= 4
+    y = np.digitize(y, [0, 1][: classes - 1]).astype(float) if classes else (y - y.mean()) / y.std()
     sample, settings = Sample(X, y, np.arange(120), (0, 0, 0), classes), {**FAMILIES[name].defaults, "n_estimators": 25}
     theirs, ours = libraries_own(name, sample, settings), FAMILIES[name].fit(sample, settings, 5).predictor
 

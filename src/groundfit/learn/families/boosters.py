@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -59,14 +59,26 @@ def _twice(encoder: Encoder) -> Encoder:
     return replace(doubled, fill=np.where(doubled.level == NUMBER, ends, doubled.fill))
 
 
-def _flatten(roots: Sequence[Node], rounds: int, width: int, gains: Array) -> Trees:
-    """Adds each split's gain to `gains`. A library may stop early, so empty trees make up the rounds."""
+def _in_size_of_target(settings: Settings, spread: float) -> Settings:
+    """The two penalties that a user gives in the target's unit, for a target that is divided by `spread`."""
+    powers = {"reg_alpha": 1, "gamma": 2}
+    scaled = {name: cast(float, settings[name]) / spread**power for name, power in powers.items() if name in settings}
+    return {**settings, **scaled}
+
+
+def _flatten(roots: Sequence[Node], rounds: int, sizes: Array, gains: Array) -> Trees:
+    """Adds each split's gain to `gains`. A library may stop early, so empty trees make up the rounds.
+
+    `sizes` are what each feature was divided by for the library.
+    """
+    width = len(sizes)
     nodes = [*roots, *[0.0] * (rounds - len(roots))]
     rows = []
     for position, node in enumerate(nodes):  # children join the list as it is read
         if isinstance(node, Split):
             feature = node.feature if node.gaps_go_left else node.feature + width
-            rows.append((feature, min(max(node.threshold, -_FAR / 2), _FAR / 2), len(nodes), 0.0))
+            threshold = node.threshold * float(sizes[node.feature])
+            rows.append((feature, min(max(threshold, -_FAR / 2), _FAR / 2), len(nodes), 0.0))
             nodes += [node.left, node.right]
             gains[node.feature] += node.gain
         else:
@@ -85,14 +97,20 @@ def train_booster(grow: Callable[[Task, Settings], Grown], sample: Sample, setti
     signs = (sample.signs[plain.source] * numeric).astype(int).tolist()
     present, codes = np.unique(sample.y, return_inverse=True)
     classes = len(present) if sample.classes else 0
-    grown = grow(Task(features, codes if classes else sample.y, classes, signs, seed % 2**31), settings)
+    # The libraries work in 32 bits, and ignore any gain below a fixed size, so they are given numbers near 1.
+    # Each feature is divided by a power of two, which is exact.
+    sizes = np.ldexp(1.0, np.frexp(np.fmax.reduce(np.abs(features), initial=0))[1])
+    centre, spread = (0.0, 1.0) if classes else (float(sample.y.mean()), float(sample.y.std()))
+    y = codes if classes else (sample.y - centre) / spread
+    grown = grow(Task(features / sizes, y, classes, signs, seed % 2**31), _in_size_of_target(settings, spread))
 
     rounds, outputs = settings["n_estimators"], len(grown.first_scores)
     assert isinstance(rounds, int)
     gains, first_row, members = np.zeros(width), encoder.apply(sample.X[:1]), []
     for output, score in enumerate(grown.first_scores):
-        trees = _flatten(grown.trees[output::outputs], rounds, width, gains)
-        members.append(replace(trees, offset=float(score - trees.predict(first_row)[0, 0])))
+        trees = _flatten(grown.trees[output::outputs], rounds, sizes, gains)
+        start = float(score - trees.predict(first_row)[0, 0])
+        members.append(replace(trees, value=spread * trees.value, offset=centre + spread * start))
     by_input = np.bincount(plain.source, gains)
     notes = Notes(impurity=(by_input / (by_input.sum() or 1)).tolist())
     if not classes:
@@ -100,6 +118,6 @@ def train_booster(grow: Callable[[Task, Settings], Grown], sample: Sample, setti
 
     # Of two classes only the second has trees: the first's log-odds are 0.
     by_class = dict(zip(present[-outputs:], members))
-    empty = _flatten([], rounds, width, gains)
+    empty = _flatten([], rounds, sizes, gains)
     scores = SideBySide(tuple(by_class.get(code, empty) for code in range(sample.classes)))
     return Fit(Encoded(encoder, Probabilities(scores, True, seen_classes(sample))), notes=notes)
