@@ -86,6 +86,9 @@ def alike(first: Contents, second: Contents) -> bool:
     if not both.any():
         return False
     a, b = a[both], b[both]
+    # The rows that differ most are left out, so that a mistyped cell cannot part a column from its fellows.
+    usual = np.argsort(np.abs(a - b), kind="stable")[: len(a) - (len(a) + 7) // 10]
+    a, b = a[usual], b[usual]
     size = np.abs(a + b).sum() / 2
     return bool(abs(a.sum() - b.sum()) <= 0.2 * size and np.abs(a - b).sum() <= 0.45 * size)
 
@@ -253,5 +256,5 @@ def find_series(table: Table, columns: Columns) -> list[Series]:
 
 
 def grows_with_age(series: Series, columns: Columns) -> bool:
-    by_age = {member.days or 0: columns[member.position].known.mean() for member in series.members}
+    by_age = {member.days or 0: np.median(columns[member.position].known) for member in series.members}
     return len(by_age) > 1 and all(by_age[early] < by_age[late] for early, late in pairwise(sorted(by_age)))
