@@ -11,6 +11,7 @@ from groundfit.core.findings import Finding
 from groundfit.core.schema import Column, name_columns
 from groundfit.messages import listing
 from groundfit.tables.cells import CellValue, tidy
+from groundfit.tables.formats.ags_values import mark_refusals, read_assumed
 from groundfit.tables.formats.grid import ReadOptions, Stated, check_size, choose_sheet
 from groundfit.tables.formats.text import split_text
 
@@ -132,21 +133,27 @@ def read_ags4(content: bytes, options: ReadOptions) -> Stated:
     padding = [""] * len(headings)
     columns = _columns(headings, group.described.get("UNIT", []) + padding)
     types = group.described.get("TYPE", []) + padding
-    rows = [_check_width(number, cells, len(headings)) for number, cells in group.data.items()]
+    labelling = frozenset(
+        column.key
+        for column, kind in zip(columns, types)
+        if kind in _LABELLING_TYPES or _LABELLING.fullmatch(column.key)
+    )
+    numbers, fields = list(group.data), [column.key.upper() for column in columns]
+    rows = [dict(zip(fields, _check_width(number, cells, len(headings)))) for number, cells in group.data.items()]
+    findings += mark_refusals(rows, numbers)
+    for heading in fields:
+        if heading.lower() not in labelling:
+            findings += read_assumed(rows, numbers, heading)
     keys = {column.key for column in columns}
     results = (f"{name}_{ending}".lower() for ending in _RESULTS.get(name, "").split())
     return Stated(
         columns,
-        list(zip(*rows)),
-        list(group.data),
+        [[row[heading] for row in rows] for heading in fields],
+        numbers,
         list(groups),
         findings,
         first_column=1,
         results=tuple(key for key in results if key in keys),
         site="loca_id" if "LOCA_ID" in headings else None,
-        labelling=frozenset(
-            column.key
-            for column, kind in zip(columns, types)
-            if kind in _LABELLING_TYPES or _LABELLING.fullmatch(column.key)
-        ),
+        labelling=labelling,
     )
