@@ -15,6 +15,8 @@ from groundfit.tables.formats.grid import Grid, ReadOptions, Stated, check_size,
 
 _INPUTS = re.compile(r"(.*_|train|test)?(x|p|in|inputs?|features?|shuru)(_.*|train|test|data|\d)?", re.I)
 _OUTPUTS = re.compile(r"(.*_|train|test)?(y|t|out|outputs?|targets?|labels?|shuchu)(_.*|train|test|data|\d)?", re.I)
+_NUMERIC = re.compile(r"double|single|logical|sparse|u?int\d+")
+_MASK = re.compile(r".*(idx|index|mask|train|test|valid|keep).*", re.I)  # it picks rows, and is no result
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,10 @@ class _Matrix:
 
     def load(self) -> Array:
         from scipy.io import loadmat
+        from scipy.sparse import issparse
 
         values = loadmat(self.file, variable_names=[self.name])[self.name]
+        values = values.toarray() if issparse(values) else values
         if np.iscomplexobj(values):
             raise InputError("complex_matrix", "The matrix '{name}' is complex.", "Save real numbers.", name=self.name)
         return np.asarray(values, float)
@@ -38,19 +42,26 @@ class _Matrix:
         return self.load() if self.shape[0] == tests else self.load().T
 
 
-def _list_matrices(content: bytes) -> dict[str, _Matrix]:
+def _list_variables(content: bytes) -> tuple[dict[str, _Matrix], bool]:
+    """The matrices of numbers, and whether any other variable could hold results, as a list of labels does."""
     from scipy.io import matlab, whosmat
 
-    files = [io.BytesIO(content)]
+    files, has_objects = [io.BytesIO(content)], False
     if matlab.matfile_version(files[0])[0] == 1:
         # An object, such as a table, has no name at this level, and SciPy cannot list a file that holds one.
-        files = [file for name, file in matlab.varmats_from_mat(files[0]) if name not in ("None", "")]
-    return {
+        variables = matlab.varmats_from_mat(files[0])
+        files = [file for name, file in variables if name not in ("None", "")]
+        has_objects = len(files) < len(variables)
+    listed = [(*variable, file) for file in files for variable in whosmat(file)]
+    matrices = {
         name: _Matrix(name, shape, file)
-        for file in files
-        for name, shape, kind in whosmat(file)
-        if len(shape) == 2 and re.fullmatch(r"double|single|u?int\d+", kind) and max(shape) > 1 and min(shape)
+        for name, shape, kind, file in listed
+        if len(shape) == 2 and _NUMERIC.fullmatch(kind) and max(shape) > 1 and min(shape)
+        if not (kind == "logical" and _MASK.fullmatch(name) and not _OUTPUTS.fullmatch(name))
     }
+    lengths = {max(matrix.shape) for matrix in matrices.values()}
+    has_labels = any(kind in ("cell", "char") and lengths & set(shape) for _, shape, kind, _ in listed)
+    return matrices, has_objects or has_labels
 
 
 def _shared_length(first: _Matrix, second: _Matrix) -> int:
@@ -152,7 +163,7 @@ def _join_split(chosen: list[_Matrix], names: list[str]) -> Stated:
     return replace(train, cells=list(cells), rows=list(range(1, tests + 1)), findings=[finding])
 
 
-def _alone(matrix: _Matrix, matrices: dict[str, _Matrix]) -> Grid:
+def _alone(matrix: _Matrix, matrices: dict[str, _Matrix], has_others: bool) -> Grid:
     check_size(*matrix.shape)
     values = matrix.load()
     cells = values.astype(object)
@@ -169,16 +180,27 @@ def _alone(matrix: _Matrix, matrices: dict[str, _Matrix]) -> Grid:
                 outputs=pair[1].name,
             )
         )
+    elif has_others:
+        grid.findings.append(
+            Finding(
+                "outputs_not_read",
+                "Only '{inputs}' is read. The file also holds text, a table or categories, which cannot be read.",
+                "If those are the results, number them in MATLAB with grp2idx, and save the file again.",
+                inputs=matrix.name,
+            )
+        )
     return grid
 
 
 def read_matlab(content: bytes, options: ReadOptions) -> Grid | Stated:
     try:
-        matrices = _list_matrices(content)
+        matrices, has_others = _list_variables(content)
         chosen = _choose(matrices, options.sheet)
         if len(chosen) == 4:
             return _join_split(chosen, list(matrices))
-        return _alone(chosen[0], matrices) if len(chosen) == 1 else _join(chosen[0], chosen[1], list(matrices))
+        return (
+            _alone(chosen[0], matrices, has_others) if len(chosen) == 1 else _join(chosen[0], chosen[1], list(matrices))
+        )
     except InputError:
         raise
     except Exception as error:
