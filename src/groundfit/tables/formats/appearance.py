@@ -7,20 +7,26 @@ from dataclasses import dataclass, field
 from groundfit.core.findings import Finding
 from groundfit.tables.cells import Percent
 from groundfit.tables.formats.grid import UNCALCULATED, Grid
+from groundfit.tables.formats.number_format import shows_percent
 from groundfit.tables.number_column import LARGEST
 
 Place = tuple[int, int]  # a row and a column, from 0
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
+_NUMBER_WITH_RAISED = re.compile(r"(\W*|[^\W\d]+\s+|[小大]于)\d(.*\d)?\s*[⁰¹²³⁴-⁹⁻⁺]")
 
 
-def shows_percent(number_format: str) -> bool:
-    """Whether a number is shown a hundred times larger. A quoted % is only text."""
-    return "%" in _LITERALS.sub("", number_format)
+def raised_number(runs: Iterable[tuple[str, bool]]) -> str | None:
+    """A cell's text from its parts and whether each is raised, or None unless it is a number with raised digits.
+
+    Read as plain text, 10 with a raised 3 would be 103.
+    """
+    text = "".join(part.translate(_RAISED) if raised else part for part, raised in runs)
+    return text if _NUMBER_WITH_RAISED.match(text) else None
 
 
 @dataclass
 class Appearance:
-    percents: Iterable[Place] = ()
+    percents: Iterable[tuple[Place, str]] = ()  # each with its number format, which has a % in it
     uncalculated: list[Place] = field(default_factory=list)
     zero_formulas: list[Place] = field(default_factory=list)  # where no formula gives anything else
     texts: dict[Place, str] = field(default_factory=dict)  # numbers with raised digits
@@ -31,9 +37,9 @@ class Appearance:
     def apply(self, grid: Grid) -> None:
         rows = grid.rows
         height, width = len(rows), len(rows[0]) if rows else 0
-        for i, j in self.percents:
+        for (i, j), number_format in self.percents:
             stored = rows[i][j] if i < height and j < width else None
-            if isinstance(stored, (float, int)) and abs(stored) < LARGEST:
+            if isinstance(stored, (float, int)) and abs(stored) < LARGEST and shows_percent(number_format, stored):
                 rows[i][j] = Percent(round(stored * 1e14) / 1e12)  # 100 * 0.57 is not quite 57
         for (i, j), text in self.texts.items():
             rows[i][j] = text

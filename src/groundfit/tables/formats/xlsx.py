@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from xml.etree import ElementTree
 
-from groundfit.tables.formats.appearance import Appearance, Place, shows_percent
+from groundfit.tables.formats.appearance import Appearance, Place, raised_number
 from groundfit.tables.formats.grid import MOST_CELLS, check_size
 
 _HEAD = 2**18  # bytes of a sheet that hold its first rows
 _LEAST_CELL = len("<c><v>1</v></c>")
 _BUILT_IN_PERCENTS = ("9", "10")
-_RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 _PLACE = rb'(?=[^>]*?\br="([A-Z]+)(\d+)")'
 _FILLED_CELL = re.compile(b"<c " + _PLACE + rb"[^>/]*>")
 _TRUE = rb'"(?:1|true)"'
@@ -52,11 +51,26 @@ def _formulas_giving(xml: bytes, value: bytes) -> Iterator[Place]:
                 yield _place(cell[1], cell[2])
 
 
-def _cells_styled(xml: bytes, styles: bytes) -> Iterator[Place]:
-    """The style is sought first, as most cells have none."""
-    for style in re.finditer(rb' s="(?:' + styles + rb')"', xml):
+def _cells_styled(xml: bytes, formats: dict[bytes, str]) -> Iterator[tuple[Place, str]]:
+    """The cells of these styles, each with its number format. The style is sought first, as most cells have none."""
+    for style in re.finditer(rb' s="(' + b"|".join(formats) + rb')"', xml):
         if cell := _FILLED_CELL.match(xml, xml.rfind(b"<", 0, style.start())):
-            yield _place(cell[1], cell[2])
+            yield _place(cell[1], cell[2]), formats[style[1]]
+
+
+def _raised_text(item: ElementTree.Element) -> str | None:
+    return raised_number(
+        (run.findtext("{*}t", ""), run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None)
+        for run in item.iterfind("{*}r")
+    )
+
+
+def _raised_inline(xml: bytes) -> Iterator[tuple[Place, str]]:
+    """Some programs write a cell's text in the sheet itself."""
+    if b"superscript" in xml:
+        for letters, digits, item in re.findall(b"<c " + _PLACE + rb"[^>]*>\s*(<is>.*?</is>)", xml, re.S):
+            if b"superscript" in item and (text := _raised_text(ElementTree.fromstring(item))):
+                yield _place(letters, digits), text
 
 
 class Package:
@@ -104,30 +118,19 @@ class Package:
             check_size(int(stated[2]), _column(stated[1]) + 1)
 
     @cached_property
-    def _percent_styles(self) -> list[bytes]:
+    def _percent_styles(self) -> dict[bytes, str]:
         styles = self._tree("xl/styles.xml")
         codes = dict.fromkeys(_BUILT_IN_PERCENTS, "0%")
         codes |= {f.get("numFmtId", ""): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/{*}numFmt")}
-        return [
-            str(index).encode()
-            for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-            if shows_percent(codes.get(style.get("numFmtId", ""), ""))
-        ]
+        used = [codes.get(style.get("numFmtId", ""), "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+        return {str(index).encode(): code for index, code in enumerate(used) if "%" in code}
 
-    def _raised_texts(self, xml: bytes) -> dict[Place, str]:
-        """Read as plain text, 10 with a raised 3 would be 103."""
+    def _raised_shared(self, xml: bytes) -> dict[Place, str]:
         strings = self._read("xl/sharedStrings.xml")
         if b"superscript" not in strings:
             return {}
-        texts = {}
-        for index, item in enumerate(ElementTree.fromstring(strings)):
-            text = ""
-            for run in item.iterfind("{*}r"):
-                part = run.findtext("{*}t", "")
-                raised = run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None
-                text += part.translate(_RAISED) if raised else part
-            if re.match(r"\W*\d.*(?<=\d)[⁰¹²³⁴-⁹⁻]|\W*\d[⁰¹²³⁴-⁹⁻]", text):
-                texts[str(index).encode()] = text
+        items = enumerate(ElementTree.fromstring(strings))
+        texts = {str(index).encode(): text for index, item in items if (text := _raised_text(item))}
         cells = re.findall(rb'<c (?=[^>]*\bt="s")' + _PLACE + rb"[^>]*>\s*<v>(\d+)<", xml) if texts else []
         return {_place(letters, digits): texts[index] for letters, digits, index in cells if index in texts}
 
@@ -145,9 +148,9 @@ class Package:
         """None if the sheet does not say where its cells are."""
         if re.search(rb"<c[ >](?![^>]*\br=)", xml[:20_000].rpartition(b">")[0]):
             return None
-        shown = Appearance(texts=self._raised_texts(xml))
+        shown = Appearance(texts=self._raised_shared(xml) | dict(_raised_inline(xml)))
         self._check_formulas(xml, shown)
-        if styles := b"|".join(self._percent_styles):
+        if styles := self._percent_styles:
             shown.percents = _cells_styled(xml, styles)
         if b"hidden=" in xml or b'ht="0"' in xml:
             rows = re.findall(rb"<row (?=[^>]*\b(?:hidden=" + _TRUE + rb'|ht="0"))[^>]*?\br="(\d+)"', xml)
