@@ -225,6 +225,9 @@ def read_cell(cell: CellValue) -> Cell:
     if isinstance(cell, datetime.time) and cell.minute and not cell.second:  # Excel turns a typed 1:4 into 01:04
         ratio = cell.hour / cell.minute
         return Cell(Kind.NUMBER, ratio, ratio, "" if cell.hour == 1 else ":", Sense.RATIO)
+    if isinstance(cell, datetime.time) and not cell.hour and cell.minute and cell.microsecond:  # 1:1.5 is 00:01:01.5
+        ratio = cell.minute / (cell.second + cell.microsecond / 1e6)
+        return Cell(Kind.NUMBER, ratio, ratio, "" if cell.minute == 1 else ":", Sense.RATIO)
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         return Cell(Kind.DATE)
     return read_cell(str(cell))

@@ -15,7 +15,7 @@ from groundfit.core.findings import Finding
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
 from groundfit.messages import Message, count, listing, phrase
-from groundfit.tables.cells import ABOVE, BELOW, Cell, Cells, Kind, Percent, Sense, read_cell, tidy
+from groundfit.tables.cells import ABOVE, BELOW, Cell, Cells, CellValue, Kind, Percent, Sense, read_cell, tidy
 
 EITHER = "?"  # a decimal mark that is not known, and may not be assumed to be the point
 LARGEST = 1e60  # fourth powers of anything smaller still fit in a float
@@ -166,9 +166,17 @@ def _supply_limits(numbers: Reading, tested: Array | None) -> None:
     numbers.unstated = [at for at in numbers.unstated if not math.isnan(numbers.values[at])]
 
 
+def _is_proportion(cell: Cell, typed: CellValue, unit: str) -> bool:
+    """1:6 is no amount in any unit. Nor is 1/6 a percentage or an angle, though 1/2 may well be half an inch."""
+    is_fraction = cell.kind is Kind.NUMBER and not cell.unit and isinstance(typed, str) and "/" in typed
+    return cell.sense is Sense.RATIO or (is_fraction and (unit == "%" or units.dimension(unit) == "angle"))
+
+
 def _read_each(cells: Cells, rows: Array, header: str, unit: str, mark: str | None) -> Reading:
     read = _settle_doubts([read_cell(cell) for cell in cells], header)
     unit = unit or _usual_unit(read, cells, rows, header)
+    if unit not in ("", "-"):
+        read = [Cell(Kind.TEXT) if _is_proportion(cell, typed, unit) else cell for cell, typed in zip(read, cells)]
     numbers = Reading(np.full(len(cells), np.nan), unit)
     with_point, with_comma = np.array([cell.value for cell in read]), np.array([cell.comma_value for cell in read])
     values = with_comma if mark == "," else with_point
