@@ -35,6 +35,7 @@ from groundfit.tables.table import TableSource
 from groundfit.validation.assess import succeeded
 from groundfit.validation.crossval import OutOfFold, cross_validate, plan_folds, shuffle_losses, train
 
+_TOLD_ALREADY = ("target_guess", "simulated_data")  # by the summary, for a table that comes with the protocol
 _UNMEASURED = ("simulated", "computed")
 
 
@@ -254,7 +255,7 @@ def reproduce(
     fits = {name: fit for name, fit in first.items() if fit}
     training, testing = hold_out(as_published.sample, protocol.test_share, seeds[0])
     run = Run(as_published, recipes, fits, training, testing, seeds[0], Running(jobs))
-    findings = [finding for finding in data.findings if origin == "yours" or finding.code != "target_guess"]
+    findings = [finding for finding in data.findings if origin == "yours" or finding.code not in _TOLD_ALREADY]
     with one_thread():
         drivers = _importance(protocol, run)
         findings += _doubt_importance(drivers)

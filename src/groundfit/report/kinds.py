@@ -49,3 +49,9 @@ def fitted_table(result: object) -> Dataset | None:
         if isinstance(result, Reproduction):
             return result.run.data
     return None
+
+
+def rests_on_simulated_data(result: object) -> bool:
+    table = fitted_table(result)
+    findings = [*getattr(result, "findings", ()), *(table.findings if table else ())]
+    return any(finding.code == "simulated_data" for finding in findings)

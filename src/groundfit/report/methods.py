@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 from groundfit import __version__
 from groundfit.core.schema import percent, show_number
 from groundfit.messages import Listing, Message, count, listing, phrase, tr
+from groundfit.report.kinds import rests_on_simulated_data
 from groundfit.report.references import OF_FAMILY, OF_OPTIMISER, OF_PAPER, Bibliography
 from groundfit.report.styling import name_of
 
@@ -222,8 +223,6 @@ def _comparison(comparison: Comparison, cited: Bibliography) -> Iterator[Message
 
 def _reproduction(result: Reproduction, cited: Bibliography) -> Iterator[Message]:
     run = result.run
-    if result.simulated:
-        yield Message("methods_simulated", "The data are simulated, not measured.")
     yield Message(
         "methods_split",
         "Following the published protocol ({works}), {training} rows trained each model and {testing} tested it "
@@ -315,6 +314,8 @@ def methods(result: object, cited: Bibliography | None = None, explained: bool =
     cited = cited or Bibliography()
     kinds = [kind.__name__ for kind in type(result).__mro__ if kind.__name__ in _WRITERS]
     sentences = list(_WRITERS[kinds[0]](result, cited)) if kinds else []
+    if rests_on_simulated_data(result):
+        sentences.insert(0, Message("methods_simulated", "The data are simulated, not measured."))
     if isinstance(result, _Described):
         sentences += result.method_statements()
     if explained:

@@ -16,6 +16,7 @@ from groundfit.tables.groups import find_grouping
 from groundfit.tables.left_out import no_input_left, say
 from groundfit.tables.roles import EMPTY
 from groundfit.tables.settled import Role, Settled
+from groundfit.tables.simulated import simulated_findings
 from groundfit.tables.sites import provenance_codes
 
 
@@ -73,6 +74,7 @@ def assemble(assignment: Assignment, stated: Stated) -> Dataset:
     trusted = {table.columns[j].key for j in inputs if j in stated.keep or verdicts[j].doubtful}
     limits = np.column_stack([assignment.columns[j].bound[used] != 0 for j in inputs])
     findings += audit(schema, X, y, rows, origins, trusted, limits, provenance_codes(settled, grouping.site_map))
+    findings += simulated_findings(X, y)
     return Dataset(
         name=table.name,
         schema=schema,

@@ -16,7 +16,6 @@ class Exhibit(NamedTuple):
     name: str
     draw: Callable[[], Chart]
     caption: Message | str
-    stamp: Message | None = None  # written on the figure itself, which may travel without its caption
 
 
 @singledispatch

@@ -36,7 +36,8 @@ def _series(run: Run, rows: Array, models: int) -> Callable[[], Chart]:
     return partial(series_of, target, run.data.rows[rows], run.data.y[rows], values)
 
 
-def _unstamped(result: Reproduction) -> Iterator[Exhibit]:
+@exhibits_of.register
+def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
     run, data, target = result.run, result.run.data, result.run.data.schema.target
     if not target.levels:
         yield _parity(run)
@@ -59,10 +60,3 @@ def _unstamped(result: Reproduction) -> Iterator[Exhibit]:
         yield Exhibit("hidden_sweep", partial(figures.hidden_sweep, sweep.neurons, sweep.rmse), caption)
     yield from exhibits(run.design)
     yield from about_data(data, result.frames["importance"])
-
-
-@exhibits_of.register
-def _reproduction(result: Reproduction) -> Iterator[Exhibit]:
-    stamp = phrase("Simulated data") if result.simulated else None
-    for exhibit in _unstamped(result):
-        yield exhibit._replace(stamp=stamp)

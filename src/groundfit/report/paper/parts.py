@@ -11,7 +11,6 @@ from groundfit.core.errors import InputError
 from groundfit.core.result import Result
 from groundfit.messages import Listing, phrase
 from groundfit.papers.manuscript import Chapter, Source, chapters
-from groundfit.papers.reproduce import Reproduction
 from groundfit.report.exhibits import exhibits
 from groundfit.report.exhibits.attribution import of_class
 from groundfit.report.exhibits.exhibit import Exhibit
@@ -81,7 +80,6 @@ def _exhibits(chapter: Chapter) -> Iterator[Exhibit]:
 
 def prepare(result: Result, jobs: int | None) -> Paper:
     each = chapters(require_source(result), jobs)
-    stamp = phrase("Simulated data") if isinstance(result, Reproduction) and result.simulated else None
     tables, pictures, long = [], [], {}
     for number, chapter in enumerate(each, 1):
         # Numbered, since a sheet's name has no room for a target's.
@@ -93,7 +91,7 @@ def prepare(result: Result, jobs: int | None) -> Paper:
             if isinstance(part, Table):
                 tables.append(part._replace(name=part.name + suffix, caption=caption))
             else:
-                pictures.append(part._replace(name=part.name + suffix, caption=caption, stamp=stamp))
+                pictures.append(part._replace(name=part.name + suffix, caption=caption))
         long[f"shapley_values{suffix}"] = chapter.insight.shapley.sheets()["shapley_values"]
     cited = Bibliography()
     paragraph = methods(result, cited, explained=True)
