@@ -7,7 +7,7 @@ from groundfit.core.findings import Finding
 
 _ASSUMED = re.compile(r"#\s*(-?\d*\.?\d+)")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
-# As in '50/205' or '50 for 205mm', but not the 25/12 of '20,25/12,14,14,15', which parts the seating blows from the rest.
+# As in '50/205' or '50 for 205mm', but not the 25/12 of '20,25/12,14,14,15', where the seating blows end.
 _SHORT_DRIVE = re.compile(r"(\d+)\s*(?:blows\s*)?(?:/|for)\s*(\d+)(?!\d|\s*(?:for|/)|\s*,\s*\d+\s*(?:[,)]|for))", re.I)
 _MORE_THAN = re.compile(r"(?:>=?|≥)\s*(\d+)|(\d+)\s*\+")
 _TEST_DRIVE, _WHOLE_DRIVE = 300, 450  # mm
