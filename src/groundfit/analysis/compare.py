@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 from groundfit.analysis.drivers import held_out_importance
 from groundfit.analysis.fit import as_dataset, fit_on_folds
 from groundfit.analysis.sense import Names, with_sense
+from groundfit.analysis.slips import slip_tables, without_slips
 from groundfit.analysis.wording import error_in_words, no_skill
 from groundfit.core.errors import InputError, naming, require_whole
 from groundfit.core.files import PathLike
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
 from groundfit.core.sample import Sample
+from groundfit.core.slip import slip_cautions, slips_in
 from groundfit.learn import metrics
 from groundfit.learn.recipes import Recipe, find_recipe
 from groundfit.learn.settings import Settings
@@ -262,6 +264,9 @@ def _rank(
             lines.append(line)
     if searches:
         frames["searches"] = pd.DataFrame(searches)
+    slips = slips_in(data.findings)
+    lines += slip_cautions(slips)
+    frames |= slip_tables(slips)
     title = phrase("{target}: models compared", target=data.schema.target.header)
     return Comparison(title, lines, frames, (*data.findings, *failures.values()), data, recipes, done, seed, running)
 
@@ -275,6 +280,7 @@ def compare(
     increasing: Names = (),
     decreasing: Names = (),
     free: Names = (),
+    keep_slips: bool = False,
     folds: int | None = None,
     repeats: int | None = None,
     progress: Progress | None = None,
@@ -290,6 +296,7 @@ def compare(
         seed: Fixes the folds and every fit.
         jobs: The cores to use; by default, all. It never changes a result.
         increasing, decreasing, free: As for `fit`. The default models are then those that can honour them.
+        keep_slips: As for `fit`.
         folds: The folds in each repeat. By default they suit the number of rows.
         repeats: How many times the rows are dealt into folds. By default, more for a small table.
         progress: Called with the number of fits done and the number in all.
@@ -306,7 +313,7 @@ def compare(
         >>> compare(tests, ["baseline", "linear"], jobs=1).table.model.tolist()
         ['linear', 'baseline']
     """
-    data = as_dataset(data)
+    data = without_slips(as_dataset(data), keep_slips)
     seed = require_whole(Option("seed"), seed, 0)
     if models is None and (increasing or decreasing):
         models = [name for name in USUAL_MODELS if find_recipe(name).family.most_directions]

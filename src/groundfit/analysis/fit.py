@@ -12,6 +12,7 @@ import numpy as np
 from groundfit import __version__
 from groundfit.analysis.drivers import drivers_in_words, held_out_importance
 from groundfit.analysis.sense import Names, sense_in_words, with_sense, with_sense_for_each
+from groundfit.analysis.slips import slip_tables, without_slips
 from groundfit.analysis.wording import (
     error_in_words,
     interval_in_words,
@@ -24,6 +25,7 @@ from groundfit.core.errors import naming, require_whole
 from groundfit.core.findings import Finding
 from groundfit.core.result import Result
 from groundfit.core.sample import Array
+from groundfit.core.slip import slip_cautions, slips_in
 from groundfit.learn.metrics import Scores, class_scores
 from groundfit.learn.recipes import Recipe, find_recipe
 from groundfit.learn.settings import Setting
@@ -130,7 +132,7 @@ class Study(Result):
         if labels := self.data.schema.target.levels:
             by_class = class_scores(self.data.sample, self.out_of_fold.predictions)
             tables["classes"] = pd.DataFrame({"class": labels, "rows": np.bincount(self.data.sample.codes), **by_class})
-        return tables | {"importance": self.importance}
+        return tables | {"importance": self.importance} | slip_tables(self.model.provenance.slips)
 
     def sheets(self) -> dict[str, DataFrame]:
         sheets = self.tables() | {"predictions": self.predictions}
@@ -155,6 +157,7 @@ class Study(Result):
             statements.append(drivers_in_words(data.schema, self.importance))
         if self.learning:
             statements.append(self.learning.verdict)
+        statements += slip_cautions(provenance.slips)
         statements += sense_in_words(data.schema, provenance)
         statements.append(model_in_words(self.recipe, provenance))
         return statements
@@ -182,6 +185,7 @@ def fit(
     increasing: Names = (),
     decreasing: Names = (),
     free: Names = (),
+    keep_slips: bool = False,
     folds: int | None = None,
     repeats: int | None = None,
     progress: Progress | None = None,
@@ -209,6 +213,9 @@ def fit(
     free
         By default `auto` and `gp` keep a strength from falling with age or binder, unless the tests show that it does.
         These inputs, or 'all', are spared that.
+    keep_slips
+        By default a result whose decimal point seems to have slipped is named, and the model is fitted without it.
+        With this, it is named and kept.
     folds, repeats
         Of the outer cross-validation. By default a smaller table gets more of both.
     progress
@@ -237,6 +244,7 @@ def fit(
     recipe = find_recipe(model, settings)
     seed = require_whole(Option("seed"), seed, 0)
     running = Running(jobs, progress, scheduler)
+    data = without_slips(data, keep_slips)
     if reference is not None:
         from groundfit.analysis.reference_fit import fit_with_reference
 
@@ -296,6 +304,7 @@ def finish_study(data: Dataset, recipe: Recipe, held_out: HeldOut, seed: int) ->
         seed=seed,
         directions=recipe.directions,
         ignored=data.ignored,
+        slips=slips_in(data.findings),
         versions=software_versions(),
         site_scores=site_scores,
         site_score_errors=site_errors,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 import numpy as np
 
 from groundfit.analysis.ranges import range_analysis
+from groundfit.analysis.slips import without_slips
 from groundfit.analysis.wording import sites_in_words
 from groundfit.core.result import Answer
 from groundfit.core.sample import Array
@@ -116,7 +117,7 @@ def inspect(
                 factors=listing(factors, most=len(factors), separator=" > "),
             )
         )
-    return Inspection(data.name, statements, frames, data.every_finding, table, data)
+    return Inspection(data.name, statements, frames, without_slips(data).every_finding, table, data)
 
 
 def _size_in_words(data: Dataset) -> Message:

@@ -20,11 +20,13 @@ from groundfit.analysis.reference_wording import (
     unlike_in_size,
 )
 from groundfit.analysis.sense import sense_in_words
+from groundfit.analysis.slips import slips_in_methods
 from groundfit.analysis.wording import error_in_words, no_skill
 from groundfit.core.errors import InputError, naming, require_whole
 from groundfit.core.findings import Finding
 from groundfit.core.question import Question
 from groundfit.core.sample import Array, derive_seed
+from groundfit.core.slip import slip_cautions, slips_in
 from groundfit.learn.folds import assign_folds
 from groundfit.learn.recipes import Recipe
 from groundfit.messages import Message, Option
@@ -93,11 +95,11 @@ class ReferenceStudy(Study):
         lines = [error, *in_words(self.borrowing, self.model), *sense_in_words(data.schema, self.model.provenance)]
         if self.borrowing.used and not self.model.provenance.beats_baseline:
             lines.insert(0, no_skill(data, self.recipe.name))
-        return lines
+        return [*lines, *slip_cautions(self.model.provenance.slips)]
 
     def methods(self) -> list[Message]:
         """For the report's paragraph of methods."""
-        return method_in_words(self.borrowing)
+        return [*slips_in_methods(self.data), *method_in_words(self.borrowing)]
 
     def to_dict(self) -> dict[str, object]:
         return super().to_dict() | {"reference": self.borrowing._asdict()}
@@ -186,6 +188,7 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         seed=seed,
         directions=recipe.directions,
         ignored=data.ignored,
+        slips=slips_in(data.findings),
         versions=software_versions(),
     )
     calibration = in_deviations(mixes + link.mixes if borrows else mixes)

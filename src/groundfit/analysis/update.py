@@ -9,10 +9,12 @@ import numpy as np
 
 from groundfit.analysis.fit import Study, fit_on_folds
 from groundfit.analysis.reference_fit import fit_with_reference
+from groundfit.analysis.slips import set_aside, slips_of
 from groundfit.core.errors import InputError
 from groundfit.core.lookup import Sought, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
+from groundfit.core.slip import Slip
 from groundfit.learn.recipes import Recipe, find_recipe
 from groundfit.model.model import Model
 from groundfit.model.provenance import Provenance
@@ -48,6 +50,12 @@ def _results(model: Model, tests: LaterTests) -> Cells:
     return [{-1: f"<{value}", 0: value, 1: f">{value}"}[sign] for value, sign in zip(values.tolist(), signs.tolist())]
 
 
+def _row_offset(model: Model, tests: LaterTests) -> int:
+    """What is added to a later test's row, so that it follows all of the model's, even those that were set aside."""
+    last = max([model.rows.max(), *(slip.row for slip in model.provenance.slips if not slip.table)])
+    return int(last - tests.table.rows.min() + 1)
+
+
 def _joined(model: Model, tests: LaterTests, X: Array, batches: Array) -> Dataset:
     """Read afresh as one table, so that groups, sites and the domain take in the new rows as a first fit would."""
     schema, site_map = model.schema, model.site_map
@@ -71,7 +79,7 @@ def _joined(model: Model, tests: LaterTests, X: Array, batches: Array) -> Datase
         cells[_MIX] = [*(f"earlier {group}" for group in model.groups), *(f"later {batch}" for batch in batches)]
     cells[replace(schema.target, levels=())] = _results(model, tests)
 
-    rows = np.append(model.rows, model.rows.max() + tests.table.rows - tests.table.rows.min() + 1)
+    rows = np.append(model.rows, tests.table.rows + _row_offset(model, tests))
     data = read(
         Table(tests.table.name, list(cells), list(cells.values()), rows, gaps_are_unknown=True),
         schema.target.key,
@@ -85,6 +93,28 @@ def _joined(model: Model, tests: LaterTests, X: Array, batches: Array) -> Datase
     inputs = [replace(new, blank_is_zero=old.blank_is_zero) for new, old in zip(data.schema.inputs, schema.inputs)]
     same_schema = replace(data.schema, inputs=tuple(inputs), ages=schema.ages)
     return replace(data, schema=same_schema, question=question if question.sites else data.question)
+
+
+def _own_column(tests: LaterTests, row: int, typed: float) -> Column:
+    """The later sheet's column of a result, which may be one of several ages or specimens."""
+    table = tests.table
+    at = np.flatnonzero((table.rows == row) & (tests.y == typed))[0]
+    spare = [j for j, column in enumerate(table.columns) if column not in (*tests.inputs, *tests.unused)]
+    holding = (j for j in spare if table.holds_numbers(j) and table.numbers(j).values[at] == typed)
+    return next((table.columns[j] for j in holding), tests.result)
+
+
+def _new_slips(model: Model, tests: LaterTests, data: Dataset) -> dict[int, Slip]:
+    """Each under its own table's row and column. One that the user chose to keep is not judged again."""
+    kept = {slip.typed for slip in model.provenance.slips if slip.kept}
+    slips = {}
+    for position, slip in slips_of(data).items():
+        if position >= len(model.rows):
+            row = slip.row - _row_offset(model, tests)
+            slips[position] = replace(slip, row=row, column=_own_column(tests, row, slip.typed), table=tests.table.name)
+        elif slip.typed not in kept:
+            slips[position] = slip
+    return slips
 
 
 def recipe_of(provenance: Provenance) -> Recipe:
@@ -107,10 +137,12 @@ def refit(
             field="update",
         )
     data = _joined(model, tests, X, batches)
+    slips = _new_slips(model, tests, data)
+    data = set_aside(data, slips)
     recipe, running, seed = recipe_of(provenance), Running(jobs, progress), provenance.seed
     if model.reference:
         study = fit_with_reference(data, recipe, model.reference, seed, running)
     else:
         study = fit_on_folds(data, recipe, plan_folds(data.sample, seed), seed, running)
-    carried = replace(study.model.provenance, ignored=provenance.ignored)
+    carried = replace(study.model.provenance, ignored=provenance.ignored, slips=(*provenance.slips, *slips.values()))
     return replace(study, model=replace(study.model, provenance=carried))

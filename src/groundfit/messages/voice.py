@@ -10,7 +10,7 @@ from typing import Literal
 Language = Literal["en", "zh"]
 Interface = Literal["python", "command", "app"]
 _STAND_IN = re.compile(r"\b(COLUMN|YOUR_HEADER|VALUE|INPUTS)\b")  # a control shows for itself what it takes
-_SWITCHES = {"field_radii", "force", "nested", "update"}
+_SWITCHES = {"field_radii", "force", "keep_slips", "nested", "update"}
 
 
 @dataclass(frozen=True)

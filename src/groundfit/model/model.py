@@ -14,6 +14,7 @@ from groundfit.core.files import PathLike
 from groundfit.core.findings import Finding, Findings
 from groundfit.core.sample import Array, Sample
 from groundfit.core.schema import Label, Schema
+from groundfit.core.slip import slip_cautions
 from groundfit.learn.predictors.base import Predictor
 from groundfit.messages import Message, count, phrase, tr
 from groundfit.model.cases import match_cases, unused_factors
@@ -91,6 +92,7 @@ class Model:
     def cautions(self) -> list[Finding]:
         """What anyone who builds on this model must be told."""
         changes = [self.provenance.drift.finding()] if self.provenance.drift else []
+        changes += slip_cautions(self.provenance.slips)
         if self.provenance.later_bias is not None:
             changes.append(still_biased(self.provenance.later_bias, self.schema.target))
         if self.provenance.beats_baseline:

@@ -10,6 +10,7 @@ from groundfit.core.drift import Drift
 from groundfit.core.findings import Finding
 from groundfit.core.question import Question
 from groundfit.core.schema import Column
+from groundfit.core.slip import Slip
 
 if TYPE_CHECKING:
     from groundfit.learn.families.family import Notes
@@ -48,6 +49,7 @@ class Provenance:
     # After an update: predicted less measured on the later tests, if they still fail it.
     later_bias: float | None = None
     ignored: tuple[str, ...] = ()  # the keys of the columns that the user left out, which later tables may have too
+    slips: tuple[Slip, ...] = ()  # results that look like typing slips; those not `kept` are not among the tests
 
     def to_dict(self) -> dict[str, object]:
         """As `fit --json` prints it. The keys are public, so they do not follow the fields' names."""
@@ -66,6 +68,7 @@ class Provenance:
             "site_baseline_scores": self.site_baseline_scores,
             "drift": asdict(self.drift) if self.drift else None,
             "later_bias": self.later_bias,
+            "slips": [slip.to_dict() for slip in self.slips],
             "beats_baseline": self.beats_baseline,
             "shuffle_loss": self.shuffle_loss,
             "shuffle_loss_errors": self.shuffle_loss_errors,

@@ -14,6 +14,7 @@ from groundfit.core.direction import Direction
 from groundfit.core.drift import Drift
 from groundfit.core.question import Question
 from groundfit.core.schema import Column, Schema
+from groundfit.core.slip import Slip
 from groundfit.learn.predictors.encoding import Encoded, Encoder
 from groundfit.learn.predictors.kernel import Kernel
 from groundfit.learn.predictors.lattice import Lattice
@@ -226,6 +227,17 @@ PARTS = (
     Part("direction", Direction, key="key", position="position", sign="sign", required="required"),
     Part("question", Question, kind="kind", sites="sites"),
     Part(
+        "slip",
+        Slip,
+        row="row",
+        column="column",
+        typed="typed",
+        likely="likely",
+        expected="expected",
+        kept="kept",
+        table="table",
+    ),
+    Part(
         "provenance",
         Provenance,
         model="model",
@@ -250,6 +262,7 @@ PARTS = (
         drift="drift",
         later_bias="later_bias",
         ignored="ignored",
+        slips="slips",
     ),
 )
 BY_WORD = {part.word: part for part in PARTS}

@@ -113,6 +113,9 @@ def _bounds(data: Dataset) -> Iterator[Message]:
 
 
 def _validation(data: Dataset, held: OutOfFold, seed: int, cited: Bibliography) -> Iterator[Message]:
+    from groundfit.analysis.slips import slips_in_methods
+
+    yield from slips_in_methods(data)
     yield Message(
         "methods_validation",
         "The {total:,} rows of {inputs} formed {groups:,} groups, so that replicates and re-rounded copies stayed "

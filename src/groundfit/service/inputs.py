@@ -54,13 +54,18 @@ class Reading(Opening):
     category: Annotated[tuple[str, ...], About("Numbered columns that are categories.")] = ()
     blank: Annotated[str | None, About("What a blank input means: zero or unknown. By default, zero in a dose.")] = None
 
-    def read(self, path: Path, listener: Listener) -> "Dataset":
-        """The findings are told at once, so that a misread table need not be fitted to the end."""
+    def read(self, path: Path, listener: Listener, sets_aside: bool = False) -> "Dataset":
+        """The findings are told at once, so that a misread table need not be fitted to the end.
+
+        If the work `sets_aside` typing slips, what is said of far-out values waits for its answer.
+        """
+        from groundfit.analysis.slips import PROVISIONAL
         from groundfit.tables.read import read
 
         data = read(path, **{field.name: getattr(self, field.name) for field in fields(Reading)})
         for finding in data.every_finding:
-            listener.notice(finding)
+            if not (sets_aside and finding.code in PROVISIONAL):
+                listener.notice(finding)
         return data
 
     def read_with(self, path: Path, reference: Path) -> tuple["Dataset", "Reference"]:

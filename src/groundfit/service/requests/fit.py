@@ -12,6 +12,8 @@ from groundfit.service.inputs import Computing, Data, Reading, ReferenceFile, Sh
 from groundfit.service.outputs import Plain, ToFolder, ToPaper
 from groundfit.service.request import About, Listener, Request, Value
 
+KeepSlips = Annotated[bool, About("Keep in the fit any result that looks like a typing slip.")]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Reading, Shaping, Validating, ToPaper):
@@ -23,6 +25,7 @@ class Fit(Reading, Shaping, Validating, ToPaper):
     data: Data
     model: Annotated[str, About("Any name from `groundfit models`.")] = "auto"
     reference: ReferenceFile = None
+    keep_slips: KeepSlips = False
     settings: Annotated[
         dict[str, Value], About("A model's setting, such as n_estimators=500.", "set", "NAME=VALUE")
     ] = field(default_factory=dict)
@@ -44,7 +47,7 @@ class Fit(Reading, Shaping, Validating, ToPaper):
         if self.reference:
             data, reference = self.read_with(self.data, self.reference)
         else:
-            data, reference = self.read(self.data, listener), None
+            data, reference = self.read(self.data, listener, sets_aside=True), None
         study = gf.fit(
             data,
             recipe.name,
@@ -54,6 +57,7 @@ class Fit(Reading, Shaping, Validating, ToPaper):
             increasing=self.increasing,
             decreasing=self.decreasing,
             free=self.free,
+            keep_slips=self.keep_slips,
             folds=self.folds,
             repeats=self.repeats,
             progress=listener.progress,
@@ -93,18 +97,20 @@ class Compare(Reading, Shaping, Validating, ToPaper):
 
     data: Data
     models: Annotated[str | None, About("Names with commas between. By default, the main families.")] = None
+    keep_slips: KeepSlips = False
 
     def answer(self, listener: Listener) -> Result:
         if not (self.models and self.no_report):
             self.start_workers()
         return gf.compare(
-            self.read(self.data, listener),
+            self.read(self.data, listener, sets_aside=True),
             self.models,
             self.seed,
             self.jobs,
             increasing=self.increasing,
             decreasing=self.decreasing,
             free=self.free,
+            keep_slips=self.keep_slips,
             folds=self.folds,
             repeats=self.repeats,
             progress=listener.progress,

@@ -147,7 +147,7 @@ def form(desk: Desk | None, values: Values) -> Form:
             shown=not comparing,
         ),
         Group(tr("The models"), several, shown=comparing),
-        Group("", [shared.for_paper()]),
+        Group("", [Tick("keep_slips", tr("Keep results that look like typing slips")), shared.for_paper()]),
         Group(tr("Physical sense"), _shapes(inputs), folded=True),
         Group(tr("Settings"), [_settings(values)], folded=True, shown=not comparing and _has_settings(values)),
         shared.more(*validation),
