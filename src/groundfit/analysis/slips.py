@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,7 +46,8 @@ def slips_of(data: Dataset) -> dict[int, Slip]:
     for position, verdict in sorted(verdicts.items()):
         typed = float(data.y[position])
         likely = float(f"{typed / 10.0**verdict.places:.12g}")
-        slips[position] = Slip(int(data.rows[position]), data.schema.target, typed, likely, verdict.expected)
+        column = data.origins[position] if data.origins else data.schema.target
+        slips[position] = Slip(int(data.rows[position]), column, typed, likely, verdict.expected)
     return slips
 
 
@@ -77,6 +79,7 @@ def _take(data: Dataset, used: Array) -> Dataset:
         rows=data.rows[used],
         grouping=grouping,
         censored=None if data.censored is None else data.censored[used],
+        origins=tuple(compress(data.origins, used)),
     )
 
 

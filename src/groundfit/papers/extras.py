@@ -141,6 +141,7 @@ def _backfill(run: Run) -> None:
         increasing=(),
         decreasing=(),
         free=(),
+        keep_slips=True,
         folds=None,
         repeats=1,
         progress=None,

@@ -87,6 +87,7 @@ def assemble(assignment: Assignment, stated: Stated) -> Dataset:
         grouping=grouping,
         censored=bound if bound.any() else None,
         roles=tuple((column, verdicts[j]) for j, column in enumerate(table.columns)),
+        origins=() if assignment.origins is None else tuple(table.columns[j] for j in assignment.origins[used]),
     )
 
 

@@ -45,6 +45,7 @@ class Dataset:
     censored: Array | None = None  # as in `Sample`
     roles: tuple[tuple[Column, Verdict], ...] = ()  # for every column of the table
     others: tuple[Dataset, ...] = ()  # the same table for each further target, if several were named
+    origins: tuple[Column, ...] = ()  # the sheet's column of each result, if it has one for each age or specimen
 
     @property
     def ignored(self) -> tuple[str, ...]:
