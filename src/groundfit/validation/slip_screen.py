@@ -10,7 +10,7 @@ _PENALTIES = np.geomspace(1e-3, 30, 6)
 _CURVATURE = 0.2  # the prior size of a term of the second order, against one of the first
 _MOST_CROSSED = 12  # features; with more, their products would cost more than they tell
 _MOST_ROUNDS = 8
-_FEWEST_DEVIATIONS = 2.5
+_FEWEST_DEVIATIONS = 2
 
 
 def _terms(features: Array) -> Array:
@@ -48,7 +48,10 @@ def screen(features: Array, logs: Array) -> tuple[Array, Array]:
         residuals, variance = _left_out(terms, logs, used)
         scores = np.abs(residuals) / np.sqrt(variance)
         deviation = 1.48 * np.median(scores)
-        far = (np.abs(residuals) > FAR) & (scores > _FEWEST_DEVIATIONS * deviation)
+        far = np.abs(residuals) > FAR
+        # In a small table a slip swells the deviation itself, so the worst row is always looked at.
+        unusual = scores > _FEWEST_DEVIATIONS * deviation
+        far &= unusual | (used.all() & (scores == scores.max(where=far, initial=0)))
         worst = np.where(far & used, scores, 0)
         if not worst.any() or used.mean() < 0.7:
             break
