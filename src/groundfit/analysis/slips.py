@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ import numpy as np
 from groundfit.core.findings import Finding
 from groundfit.core.sample import Array
 from groundfit.core.slip import Slip, SlipFinding, slip_cautions, slips_in
-from groundfit.messages import Message
+from groundfit.messages import Message, name_rows
 from groundfit.parallel.blas import one_thread
 from groundfit.tables.dataset import Dataset
 from groundfit.tables.partitions import equal_rows, in_order
@@ -58,8 +59,8 @@ def _still_true(findings: Sequence[Finding], slips: Collection[Slip], target: st
         if finding.code not in PROVISIONAL or named.isdisjoint(finding.rows):
             yield finding
         elif rows := [row for row in finding.rows if row not in named]:
-            narrowed = Finding(finding.code, finding.text, finding.remedy, column=finding.column, rows=rows)
-            narrowed.parameters = finding.parameters | narrowed.parameters
+            narrowed = copy(finding)
+            narrowed.rows, narrowed.parameters = tuple(rows), finding.parameters | {"rows": name_rows(rows)}
             yield narrowed
 
 

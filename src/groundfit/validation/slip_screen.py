@@ -44,13 +44,15 @@ def screen(features: Array, logs: Array) -> tuple[Array, Array]:
     A slip drags the fit at its neighbours too. So the worst rows are dropped first, and the rest are looked at again.
     """
     terms, used = _terms(features), np.ones(len(logs), bool)
+    # Ordinary scatter then makes about a dozen suspects at most, however large the table is.
+    fewest_deviations = np.sqrt(max(_FEWEST_DEVIATIONS**2, 2 * np.log(len(logs) / 50)))
     for _ in range(_MOST_ROUNDS):
         residuals, variance = _left_out(terms, logs, used)
         scores = np.abs(residuals) / np.sqrt(variance)
         deviation = 1.48 * np.median(scores)
         far = np.abs(residuals) > FAR
         # In a small table a slip swells the deviation itself, so the worst row is always looked at.
-        unusual = scores > _FEWEST_DEVIATIONS * deviation
+        unusual = scores > fewest_deviations * deviation
         far &= unusual | (used.all() & (scores == scores.max(where=far, initial=0)))
         worst = np.where(far & used, scores, 0)
         if not worst.any() or used.mean() < 0.7:
