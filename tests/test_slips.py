@@ -75,7 +75,10 @@ def test_a_refit_sets_a_later_slip_aside_and_remembers_the_earlier_one(clean, ke
     earlier.loc[35, UCS] *= 10
     later.loc[3, "UCS 28d (MPa)"] *= 100
     model = gf.fit(earlier, "gp", keep_slips=keep, **QUICK).model
-    updated = gf.check(model, later, update=True, jobs=1).updated.model
+    result = gf.check(model, later, update=True, jobs=1)
+    updated = result.updated.model
+    assert cells(slips_in(result.findings)) == [(4, "UCS 28d (MPa)", False)]
+    assert updated.provenance.later_bias is None
     assert cells(updated.provenance.slips) == [(36, UCS, keep), (4, "UCS 28d (MPa)", False)]
     assert len(updated.results) == 46 + keep
 

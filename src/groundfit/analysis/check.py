@@ -20,6 +20,7 @@ from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
 from groundfit.core.sample import Array, Sample
 from groundfit.core.schema import Column, show_number
+from groundfit.core.slip import SlipFinding, slip_cautions, slips_in
 from groundfit.learn import metrics
 from groundfit.messages import Message, count, phrase
 from groundfit.model.cases import match_cases, not_used
@@ -210,10 +211,11 @@ def _with_update(result: Check, earlier: Model, study: Study, sample: Sample, pr
         after=after,
         before=before,
     )
-    lines = [*result.lines, line]
+    slips = slips_in(study.findings)
+    lines, findings = [*result.lines, line, *slip_cautions(slips)], [*result.findings, *map(SlipFinding, slips)]
     if model.provenance.later_bias is not None:
         lines.append(still_biased(model.provenance.later_bias, result.target))
-    return replace(result, lines=lines, frames=result.frames | {"changes": table}, updated=study)
+    return replace(result, lines=lines, findings=findings, frames=result.frames | {"changes": table}, updated=study)
 
 
 def check(
@@ -305,6 +307,9 @@ def check(
     study = refit(model, added, X, batches, jobs, progress)
     predicted = study.model.predict(tests.table, columns=tests.mapping).prediction.to_numpy()[used]
     if not target.levels:
-        provenance = replace(study.model.provenance, later_bias=_bias_left(model, sample, source, predicted))
+        slipped = {(slip.row, slip.typed) for slip in slips_in(study.findings) if slip.table}
+        sound = np.array([cell not in slipped for cell in zip(tests.table.rows[used], sample.y)])
+        bias = _bias_left(model, sample.take(sound), None if source is None else source[sound], predicted[sound])
+        provenance = replace(study.model.provenance, later_bias=bias)
         study = replace(study, model=replace(study.model, provenance=provenance))
     return _with_update(result, model, study, sample, predicted)
