@@ -1,13 +1,15 @@
 """A few mixes at one site, with the other sites as the reference, against those mixes alone.
 
-    python -m benchmarks.reference [CASE ...]
+    python -m benchmarks.reference [CASE or FILE.csv ...]
+
+A file holds the inputs, then the result, and a column `Source`.
 
 Each site is the user's in turn. Its mixes are drawn at random, and its other mixes are predicted. The error is the RMSE
 over their mean result. A design is the least binder that reaches the site's median strength with 90% confidence.
 """
 
 import sys
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from unittest.mock import patch
@@ -40,6 +42,12 @@ def _pool_once(tests):
         _pools.clear()
         _pools[key] = Pool(tests)
     return _pools[key]
+
+
+@contextmanager
+def tuning_once():
+    with patch.object(matching, "Pool", _pool_once), patch.object(matching, "rehearse", lru_cache(8)(rehearse)):
+        yield
 
 
 def _alone(mine, cases):
@@ -86,7 +94,8 @@ def _design(model, law):
 
 def _cheapest_tested(model, cases):
     """A real table can judge only tested mixes: of those that the bound passes, the one with least to spare."""
-    X, measured = cases[model.schema.keys].to_numpy(float), cases.iloc[:, -1].to_numpy()
+    X = cases[[column.header for column in model.schema.inputs]].to_numpy(float)
+    measured = cases.iloc[:, -1].to_numpy()
     if model.level(None) < 0.9:
         return {"designed": False}
     placed = model.domain.place(X)
@@ -127,6 +136,20 @@ def real(name, change=None, named=True, sites=None, **options):
         return gf.read(others[sites != site], data.schema.target.key, site="source" if named else "none"), nullcontext()
 
     return each_site(frame, sites, _mixes(data), reference_for, **options)
+
+
+def from_file(path):
+    """A compilation has many sources, so a sixth of them share each reference, which holds all the others."""
+    frame = pd.read_csv(path)
+    sites = pd.factorize(frame.Source)[0]
+    parts = 6 * sites // (sites.max() + 1)
+    own = frame.drop(columns="Source")
+    mixes = equal_rows(np.column_stack([sites, own.iloc[:, :-1].drop(columns="Age (d)", errors="ignore")]))
+
+    def reference_for(site):
+        return gf.read(frame[parts != parts[sites == site][0]], own.columns[-1], site="Source"), nullcontext()
+
+    return each_site(own, sites, mixes, reference_for, most_sites=None)
 
 
 def built_in(change=None):
@@ -195,8 +218,8 @@ CASES = {
 
 def main():
     for name in sys.argv[1:] or CASES:
-        with patch.object(matching, "Pool", _pool_once), patch.object(matching, "rehearse", lru_cache(8)(rehearse)):
-            trials = pd.DataFrame(CASES[name]()).astype(float).groupby("mixes")
+        with tuning_once():
+            trials = pd.DataFrame(CASES[name]() if name in CASES else from_file(name)).astype(float).groupby("mixes")
         means, medians = trials.mean().drop(columns="site"), trials.median()
         means.insert(2, "ratio", means.error / means.alone)
         means.insert(3, "of_medians", medians.error / medians.alone)

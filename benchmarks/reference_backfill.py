@@ -11,7 +11,8 @@ import numpy as np
 from benchmarks.common import bench_table
 from groundfit.reference.backfill import CENTRE, KNEE, LAW_FILE, SCALE
 from groundfit.reference.rehearsal import rehearse
-from groundfit.reference.tuning import Pool, Tests
+from groundfit.reference.sites import Tests
+from groundfit.reference.tuning import Pool
 from groundfit.tables.partitions import equal_rows
 
 CREDIT = (

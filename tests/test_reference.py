@@ -7,6 +7,8 @@ from scipy.optimize import check_grad
 
 import groundfit as gf
 from groundfit.reference import tuning
+from groundfit.reference.likelihood import Search
+from groundfit.reference.sites import Tests as SiteTests
 from groundfit.validation.reference_law import Scale
 from groundfit.validation.reference_site import Conditioned
 
@@ -43,8 +45,8 @@ def study(literature):
 
 def test_the_gradient_agrees_with_finite_differences():
     rng = np.random.default_rng(0)
-    tests = tuning.Tests(rng.normal(size=(24, 2)), rng.uniform(0.5, 2, 24), np.arange(24) // 2, np.arange(24) // 8)
-    search = tuning._Search(tests, rng.uniform(0.5, 2, (3, 2)), smooth=True)
+    tests = SiteTests(rng.normal(size=(24, 2)), rng.uniform(0.5, 2, 24), np.arange(24) // 2, np.arange(24) // 8)
+    search = Search(tests, rng.uniform(0.5, 2, (3, 2)), knots=tests.features[:6])
     assert check_grad(lambda logs: search(logs)[0], lambda logs: search(logs)[1], search.prior_mean) < 1e-3
 
 
@@ -52,7 +54,7 @@ def test_a_site_that_is_left_out_does_not_steer_the_shared_mean():
     rng = np.random.default_rng(0)
     features, sites = rng.normal(size=(40, 1)), np.arange(40) // 10
     slopes = np.where(sites == 0, -0.5, 0.5)
-    pool = tuning.Pool(tuning.Tests(features, np.exp(slopes * features[:, 0]), np.arange(40), sites), smooth=False)
+    pool = tuning.Pool(SiteTests(features, np.exp(slopes * features[:, 0]), np.arange(40), sites), smooth=False)
     law = pool.law(without=0)
     rise = Scale(1, law.shift).unscaled(law.mean(np.array([[-0.5], [0.5]])))
     assert rise[1] / rise[0] == pytest.approx(np.exp(0.5), rel=0.15)

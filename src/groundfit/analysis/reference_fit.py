@@ -17,11 +17,12 @@ from groundfit.analysis.reference_wording import (
     method_in_words,
     no_help,
     own_model_wins,
+    site_error_in_words,
     unlike_in_size,
 )
 from groundfit.analysis.sense import sense_in_words
 from groundfit.analysis.slips import slips_in_methods
-from groundfit.analysis.wording import error_in_words, no_skill
+from groundfit.analysis.wording import no_skill
 from groundfit.core.errors import InputError, naming, require_whole
 from groundfit.core.findings import Finding
 from groundfit.core.question import Question
@@ -42,17 +43,16 @@ from groundfit.reference.matching import link_tests
 from groundfit.reference.predictor import hold, is_contradicted, site_fit
 from groundfit.reference.reading import mixes_of, without_lone_findings
 from groundfit.reference.rehearsal import Trial
-from groundfit.reference.tuning import Tests
+from groundfit.reference.sites import Tests
 from groundfit.tables.dataset import Dataset
 from groundfit.validation.crossval import OutOfFold, plan_folds, shuffle_losses
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Reference, SitePosterior
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_ENOUGH_TO_COMPARE, _ENOUGH_ALONE = 15, 9  # mixes
 _MOST_OWN_ROWS, _FOLDS = 1000, 10
-_UNLIKE_SIZE = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -91,7 +91,7 @@ class ReferenceStudy(Study):
 
     def statements(self) -> list[Message]:
         data = self.data
-        error = error_in_words(data, self.scores, self.score_errors, self.baseline_scores)
+        error = site_error_in_words(data, self.scores, self.score_errors, self.baseline_scores)
         lines = [error, *in_words(self.borrowing, self.model), *sense_in_words(data.schema, self.model.provenance)]
         if self.borrowing.used and not self.model.provenance.beats_baseline:
             lines.insert(0, no_skill(data, self.recipe.name))
@@ -168,7 +168,7 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
     monotone = hold(link, site, recipe.directions)
     final = site_fit(link, site, monotone)
     errors, own_share = expected_errors(link, site, monotone, borrows, trials)
-    scores, score_errors, baseline_scores = to_scores(errors, float(data.y.mean()))
+    scores, score_errors, baseline_scores = to_scores(errors, float(data.y.mean()), trials)
 
     mixes, schema = data.sample.group_count, data.schema
     provenance = Provenance(
@@ -180,7 +180,7 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         scores=scores,
         score_errors=score_errors,
         baseline_scores=baseline_scores,
-        beats_baseline=errors.rmse < 0.8 * errors.baseline and (borrows or mixes >= 3),
+        beats_baseline=errors.rmse < PRIOR.useful_share * errors.baseline and (borrows or mixes >= 3),
         shuffle_loss=[],
         shuffle_loss_errors=[],
         folds=int(folds.max()) + 1,
@@ -212,8 +212,8 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
     forced = [one for one in recipe.directions if one.required and is_contradicted(link, site, one)]
     findings += [against_the_tests(schema, direction) for direction in forced]
     if not borrows:
-        findings.append(no_help(link.helps))
-    elif link.sizes and not link.sizes[0] / _UNLIKE_SIZE < site.scale.size < link.sizes[1] * _UNLIKE_SIZE:
+        findings.append(no_help(link))
+    elif link.sizes and not link.sizes[0] / PRIOR.unlike_size < site.scale.size < link.sizes[1] * PRIOR.unlike_size:
         findings.append(unlike_in_size(schema.target, site.scale.size / np.sqrt(np.prod(link.sizes))))
     by_row = _by_row(trials, folds, errors.widening, calibration.either.at(model.level(None)))
     held = OutOfFold(by_row[None, 0, :, None], folds[None], shuffled, (), 0.0, final)
@@ -260,7 +260,8 @@ def fit_with_reference(
         study = _study(own, recipe, reference, link, assigned, seed)
 
     borrows = study.borrowing.used
-    if min(mixes, data.sample.group_count) < (_ENOUGH_TO_COMPARE if borrows else _ENOUGH_ALONE) or not np.ptp(data.y):
+    enough = PRIOR.mixes_to_compare if borrows else PRIOR.mixes_to_stand_alone
+    if min(mixes, data.sample.group_count) < enough or not np.ptp(data.y):
         return study
     if borrows and data.question.sites:
         return study
@@ -268,6 +269,6 @@ def fit_with_reference(
     with_it, without = (float(np.sqrt(one.out_of_fold.losses(data.sample).mean())) for one in (study, alone))
     if borrows and with_it <= without:
         return study
-    verdict = own_model_wins(data.schema.target, without, with_it) if borrows else no_help(link.helps)
+    verdict = own_model_wins(data.schema.target, without, with_it) if borrows else no_help(link)
     told = replace(data, findings=(*data.findings, *link.findings, verdict))
     return replace(alone, data=told, model=replace(alone.model, reference=reference))

@@ -1,14 +1,21 @@
 """What a reference did for a model, in plain words."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from groundfit.analysis.wording import error_in_words
 from groundfit.core.direction import Direction
 from groundfit.core.findings import Finding
 from groundfit.core.schema import Column, Schema, show_number
-from groundfit.messages import Message, Option, count, listing, phrase
+from groundfit.learn.metrics import Scores
+from groundfit.messages import Message, Option, count
 from groundfit.model.model import Model
+from groundfit.reference.link import Link
+from groundfit.tables.dataset import Dataset
 from groundfit.tables.site_map import FEWEST_SITES
+from groundfit.validation.reference_domain import named_ranges, own_range
+from groundfit.validation.reference_preset import PRIOR
 
 
 class Borrowing(NamedTuple):
@@ -21,13 +28,31 @@ class Borrowing(NamedTuple):
     own_share: float  # the weight of the user's own held-out errors in the score and the intervals
 
 
-def no_help(has_a_law: bool) -> Finding:
-    if has_a_law:
+def no_help(link: Link) -> Finding:
+    if link.helps:
         return Finding(
             "reference_no_help",
             "The reference does not help: your tests follow other trends than its sites do. The model rests on your "
             "tests alone.",
             "Check that it is of the same kind of material, and that each column means the same in both.",
+            field="reference",
+        )
+    if link.mixes < PRIOR.fewest_mixes:
+        return Finding(
+            "reference_no_help",
+            "The reference does not help: it has {mixes}, and at least {fewest} are needed to learn a trend. The model "
+            "rests on your tests alone.",
+            "Give a larger reference, or add those tests to your own table if they are of your material.",
+            field="reference",
+            mixes=count(link.mixes, "mix"),
+            fewest=PRIOR.fewest_mixes,
+        )
+    if not link.law.basis.width:
+        return Finding(
+            "reference_no_help",
+            "The reference does not help: it does not share your result and an input that it varies. The model rests "
+            "on your tests alone.",
+            "Give the same quantity the same header and unit in both tables.",
             field="reference",
         )
     return Finding(
@@ -71,6 +96,21 @@ def unlike_in_size(target: Column, factor: float) -> Finding:
         "differ. Only its trends are borrowed: the level is that of your own tests.",
         header=target.header,
         factor=show_number(float(f"{factor:.2g}")),
+    )
+
+
+def site_error_in_words(data: Dataset, scores: Scores, errors: Scores, baseline: Scores) -> Message:
+    """One mix has no others to average, so it has no baseline."""
+    if math.isfinite(baseline["rmse"]):
+        return error_in_words(data, scores, errors, baseline)
+    target = data.schema.target
+    return Message(
+        "typical_error",
+        "For {question}, the typical error (RMSE) in {target} is {rmse} (give or take {error}).",
+        question=data.question,
+        target=target.header,
+        rmse=f"{show_number(scores['rmse'], 3)} {target.unit}".rstrip(),
+        error=show_number(errors["rmse"], 2),
     )
 
 
@@ -121,17 +161,15 @@ def in_words(borrowing: Borrowing, model: Model) -> Iterator[Message]:
         return
     yield _source(borrowing)
     yield _basis(borrowing)
-    ranges = [
-        phrase("{key} {low:.3g} to {high}", key=column.key, low=low, high=column.show(float(f"{high:.3g}")))
-        for column, low, high in zip(model.schema.inputs, model.domain.low, model.domain.high)
-        if low < high and not column.levels
-    ]
-    if ranges:
+    columns, domain = model.schema.inputs, model.domain
+    shown = [j for j, column in enumerate(columns) if domain.low[j] < domain.high[j] and not column.levels]
+    if shown:
         yield Message(
             "reference_domain",
-            "It holds for {ranges}. Away from your own mixes the intervals widen, and nothing shows that a mix can be "
-            "made or pumped.",
-            ranges=listing(ranges, len(ranges)),
+            "Your own tests cover {own}. With the reference, the model answers for {supported}. Away from your own "
+            "mixes the intervals widen, and nothing shows that a mix can be made or pumped.",
+            own=named_ranges(columns, shown, *own_range(domain)),
+            supported=named_ranges(columns, shown, domain.low, domain.high),
         )
 
 

@@ -206,6 +206,7 @@ PARTS = (
         bends="bends",
         group_noise="group_noise",
         row_noise="row_noise",
+        curves="curves",
     ),
     Part("conditioned", Conditioned, law="law", scale="scale", features="features", results="results", mixes="mixes"),
     Part("site_posterior", SitePosterior, ratios="ratios", encoder="encoder", site="site", widening="widening"),

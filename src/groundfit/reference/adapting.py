@@ -1,21 +1,22 @@
 """Fits a law to one site's tests: its size, how far it strays, how much it scatters, and whether the law applies."""
 
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
 from groundfit.core.sample import Array
-from groundfit.validation.reference_law import Law, Scale, unaided_law
+from groundfit.validation.reference_law import Law, Scale, bump, unaided_law
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Conditioned
 
-_LOGS = np.linspace(-4, 4, 17)  # of the factors on a law's variances
-_DOUBT_SPREAD, _NOISE_SPREAD, _UNAIDED_SPREAD = 0.6, 1.0, 1.5
-_ODDS_OF_HELPING = 30
-_OWN_CURVE = 0.15  # the variance of a curve along one input that no site of the reference shows
-_ODDS_OF_OWN_CURVE = 0.1  # shared among the inputs that the tests vary
-_STRAINED = 1.5  # a factor on either variance, beyond which such a curve is looked for
+_LOGS = np.linspace(-4, 4, 13)  # of the factors on a law's variances
+_SIGNAL, _NOISE = np.exp(list(product(_LOGS, repeat=2))).T  # every pair of those factors
+_MOST_KNOTS = 12  # that stand for a curve while it is weighed
+_NO_CURVES = np.zeros((0, 3))
 
 
 class Adapted(NamedTuple):
@@ -23,74 +24,95 @@ class Adapted(NamedTuple):
     borrows: bool  # False if the tests are far likelier without the reference
 
 
-def _log_prior(spread: float) -> Array:
-    """Student's t: now and then a site is quite unlike the rest."""
-    density = -3.5 * np.log1p((_LOGS / spread) ** 2 / 6)
-    return density - logsumexp(density)
+class Weighed(NamedTuple):
+    """What one site's tests say of a law's variances."""
 
-
-class Factors(NamedTuple):
-    """On a law's variances, at one site."""
-
-    doubt: float
-    noise: float
+    signal: float  # the factor on the variance of the response
+    noise: float  # the factor on the noise variance
+    curves: Array  # as in `Law`; each one's variance is multiplied by its posterior probability
     log_evidence: float
 
 
-def weigh(site: Conditioned, doubt_spread: float = _DOUBT_SPREAD, noise_spread: float = _NOISE_SPREAD) -> Factors:
-    """Their posterior means, over a grid of both. The spreads are those of their logarithms beforehand."""
+@cache
+def _log_prior(log_sd: float) -> Array:
+    freedom = PRIOR.factor_freedom
+    density = -(freedom + 1) / 2 * np.log1p((_LOGS / log_sd) ** 2 / freedom)
+    return density - logsumexp(density)
+
+
+def _curve_root(values: Array, stretch: float, variance: float) -> Array:
+    """A square root of a curve's covariance at these values of its feature, with few columns (Nystrom's method)."""
+    knots = np.unique(values)
+    if len(knots) > _MOST_KNOTS:
+        knots = np.linspace(knots[0], knots[-1], _MOST_KNOTS)
+    sizes, vectors = np.linalg.eigh(bump(knots, knots, stretch))
+    kept = sizes > 1e-4
+    return bump(values, knots, stretch) @ vectors[:, kept] * np.sqrt(variance / sizes[kept])
+
+
+def _log_gain(root: Array, errors: Array, variances: Array) -> Array:
+    """By how much a further covariance makes independent errors likelier, for each row of their variances."""
+    rank = root.shape[1]
+    products = (root[:, :, None] * root[:, None]).reshape(len(root), -1)
+    precision = (1 / variances @ products).reshape(-1, rank, rank) + np.eye(rank)
+    pull = errors / variances @ root
+    explained = (pull * np.linalg.solve(precision, pull[..., None])[..., 0]).sum(axis=1)
+    return (explained - np.linalg.slogdet(precision)[1]) / 2
+
+
+def weigh(site: Conditioned, log_sds: tuple[float, float] | None = None, curves: Array = _NO_CURVES) -> Weighed:
+    """Averages over a grid of both factors, and over the site having any one of `curves`, or none.
+
+    `log_sds` are the prior standard deviations of the factors' logarithms, if they are not the usual ones.
+    """
     law = site.law
     whitener = np.linalg.inv(np.linalg.cholesky(law.scatter(site.mixes)))
     values, vectors = np.linalg.eigh(whitener @ law.covariance(site.features, site.features) @ whitener.T)
-    errors = vectors.T @ whitener @ (site.scale.scaled(site.results) - law.mean(site.features))
+    turn = vectors.T @ whitener  # it makes the errors independent, whatever the factors
+    errors = turn @ (site.scale.scaled(site.results) - law.mean(site.features))
 
-    # A row for each factor on the doubt, and a column for each on the noise.
-    factors = np.exp(_LOGS)
-    variances = factors[:, None, None] * np.maximum(values, 0) + factors[:, None]
-    log_density = np.log(whitener.diagonal()).sum() - (errors**2 / variances + np.log(variances)).sum(axis=2) / 2
-    log_density += _LOGS[:, None] / 2  # the level is unknown whatever the factor, so it must not count against one
-    log_density += _log_prior(doubt_spread)[:, None] + _log_prior(noise_spread)
-    evidence = float(logsumexp(log_density))
-    chances = np.exp(log_density - evidence)
-    return Factors(float(np.exp(chances.sum(axis=1) @ _LOGS)), float(np.exp(chances.sum(axis=0) @ _LOGS)), evidence)
+    variances = np.outer(_SIGNAL, np.maximum(values, 0)) + _NOISE[:, None]
+    plain = np.log(whitener.diagonal()).sum() - (errors**2 / variances + np.log(variances)).sum(axis=1) / 2
+    plain += np.log(_SIGNAL) / 2  # the level is unknown whatever the factor, so it must not count against one
+    plain += np.add.outer(*map(_log_prior, log_sds or (PRIOR.signal_log_sd, PRIOR.noise_log_sd))).ravel()
+
+    odds = PRIOR.curve_odds * site.features.shape[1] if len(curves) else 0  # of any curve
+    plain -= np.log1p(odds)
+    log_density = [plain]
+    for feature, stretch, variance in curves:
+        root = turn @ _curve_root(site.features[:, int(feature)], stretch, variance)
+        log_density.append(plain + _log_gain(root, errors, variances) + np.log(odds / len(curves)))
+    log_evidence = float(logsumexp(log_density))
+    probabilities = np.exp(np.array(log_density) - log_evidence)
+
+    signal, noise = map(float, np.exp(np.log([_SIGNAL, _NOISE]) @ probabilities.sum(axis=0)))
+    averaged = np.column_stack([curves[:, :2], curves[:, 2] * probabilities[1:].sum(axis=1)])
+    return Weighed(signal, noise, averaged, log_evidence)
 
 
-def _weighed(site: Conditioned, doubt_spread: float, noise_spread: float) -> tuple[float, Conditioned]:
-    factors = weigh(site, doubt_spread, noise_spread)
-    return factors.log_evidence, replace(site, law=site.law.times(factors.doubt, factors.noise))
+def _possible_curves(width: int) -> Array:
+    """An optimum, a threshold or a fall with age, which no site of the reference need show."""
+    return np.array(list(product(range(width), PRIOR.curve_stretches, [PRIOR.curve_variance])))
 
 
-def _with_own_curve(site: Conditioned) -> tuple[float, Conditioned]:
-    """As `_weighed`, with room for a curve of the site's own along one input, if its tests call for that.
-
-    Without it, a fall with age that the reference never saw would pass for scatter, and be smoothed away.
-    """
-    law = site.law
-    evidence, weighed = _weighed(site, _DOUBT_SPREAD, _NOISE_SPREAD)
-    if weighed.noise < _STRAINED * site.noise and weighed.law.curvature < _STRAINED * law.curvature:
-        return evidence, weighed
-    candidates = [(evidence, weighed)]
-    varied = np.flatnonzero(np.ptp(site.features, axis=0))
-    for feature in varied:
-        bends = law.bends.copy()
-        bends[feature] += _OWN_CURVE
-        evidence, curved = _weighed(replace(site, law=replace(law, bends=bends)), _DOUBT_SPREAD, _NOISE_SPREAD)
-        candidates.append((evidence + np.log(_ODDS_OF_OWN_CURVE / len(varied)), curved))
-    return max(candidates, key=lambda candidate: candidate[0])
+def _with_variances(site: Conditioned, weighed: Weighed) -> Conditioned:
+    law = site.law.times(weighed.signal, weighed.noise)
+    return replace(site, law=replace(law, curves=weighed.curves))
 
 
 def adapt(law: Law, features: Array, results: Array, mixes: Array, may_borrow: bool = True) -> Adapted:
-    mean_result = max(float(results.mean()), 1e-12)
-    blank = unaided_law(features.shape[1], law.shift)
-    unaided = Conditioned(blank, Scale(mean_result, law.shift), features, results, mixes)
-    unaided_evidence, unaided = _weighed(unaided, _UNAIDED_SPREAD, _UNAIDED_SPREAD)
+    mean_result, width = max(float(results.mean()), 1e-12), features.shape[1]
+    unaided = Conditioned(unaided_law(width, law.shift), Scale(mean_result, law.shift), features, results, mixes)
+    without = weigh(unaided, (PRIOR.unaided_log_sd, PRIOR.unaided_log_sd))
     if not may_borrow:
-        return Adapted(unaided, False)
+        return Adapted(_with_variances(unaided, without), False)
 
     usual = max(float(Scale(1, law.shift).unscaled(law.mean(features)).mean()), 0.05)
     aided = Conditioned(law, Scale(mean_result / usual, law.shift), features, results, mixes)
-    evidence, aided = _with_own_curve(aided)
+    with_it = weigh(aided, curves=_possible_curves(width))
     # The two scales differ, so each density is taken back to the results' own.
-    log_odds = evidence - unaided_evidence + np.log(_ODDS_OF_HELPING)
+    log_odds = with_it.log_evidence - without.log_evidence + np.log(PRIOR.odds_of_helping)
     log_odds += np.log((results + law.shift * unaided.scale.size) / (results + law.shift * aided.scale.size)).sum()
-    return Adapted(aided, True) if log_odds > 0 else Adapted(unaided, False)
+    if log_odds > 0:
+        return Adapted(_with_variances(aided, with_it), True)
+    return Adapted(_with_variances(unaided, without), False)

@@ -14,17 +14,15 @@ from groundfit.reference.adapting import adapt
 from groundfit.reference.link import Link
 from groundfit.reference.predictor import Held, hold
 from groundfit.reference.rehearsal import NORMAL_90, Errors, Trial, blend, own_errors, try_out
-from groundfit.reference.tuning import Tests
+from groundfit.reference.sites import Tests
 from groundfit.tables.partitions import equal_rows
 from groundfit.tables.site_map import FEWEST_SITES
 from groundfit.validation.calibration import LEVELS, Intervals, Spread, tabulate
 from groundfit.validation.domain import Domain, learn_domain
 from groundfit.validation.reference_domain import ReferenceDomain
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Conditioned
 
-_HALF_WAY = 10  # with so many mixes, the user's own errors count as much as the reference's
-_UNREHEARSED_WIDENING = 1.4
-_FREEDOM = 5  # of Student's t: errors at a new site have heavy tails
 _MOST_SUPPORT = 1500
 
 
@@ -67,12 +65,14 @@ def _with_directions(free: Errors, site: Conditioned, held: Held, features: Arra
 def _supposed(site: Conditioned, features: Array) -> Errors:
     """What the law itself expects there, with a margin. It stands in for a rehearsal."""
     mean, variance = site.marginal(features)
-    deviation = _UNREHEARSED_WIDENING * np.sqrt(variance + site.noise)
+    deviation = PRIOR.unrehearsed_widening * np.sqrt(variance + site.noise)
     predicted, usual = site.scale.unscaled(mean), site.results.mean()
     errors = (site.scale.unscaled(mean + deviation) - site.scale.unscaled(mean - deviation)) / (2 * usual)
     rmse = float(np.sqrt(np.mean(errors**2)))
     baseline = float(np.sqrt(rmse**2 + np.mean((predicted / usual - 1) ** 2)))
-    return Errors(rmse, 0.8 * float(errors.mean()), baseline, _UNREHEARSED_WIDENING, 0.5, 0)
+    return Errors(
+        rmse, 0.8 * float(errors.mean()), baseline, PRIOR.unrehearsed_widening, PRIOR.unrehearsed_relative_error, 0
+    )
 
 
 def expected_errors(
@@ -88,28 +88,36 @@ def expected_errors(
     mixes = len(np.unique(site.mixes))
     if mixes < 3:  # a fit to one mix says nothing of a fit to two
         return expected, 0.0
-    share = mixes / (mixes + (_HALF_WAY if rehearsed else _HALF_WAY / 3))
+    share = mixes / (mixes + (PRIOR.prior_weight if rehearsed else PRIOR.unrehearsed_prior_weight))
     return blend(expected, own_errors(trials, mixes), share), share
 
 
-def to_scores(errors: Errors, usual: float) -> tuple[Scores, Scores, Scores]:
+def _own_baseline(trials: list[Trial]) -> float:
+    """The RMSE of answering each of the user's tests with the mean of their other mixes. One mix has none."""
+    if not trials:
+        return float("nan")
+    misses = np.concatenate([trial.measured - trial.mean_given for trial in trials])
+    return float(np.sqrt(np.mean(misses**2)))
+
+
+def to_scores(errors: Errors, usual: float, trials: list[Trial]) -> tuple[Scores, Scores, Scores]:
     """The scores, their standard errors and the baseline's, for tests whose mean is `usual`.
 
     A score that does not carry from one site to another is NaN.
     """
     unknown = dict.fromkeys(("rmse", "mae", "mape", "r2", "r", "mse", "bias"), float("nan"))
-    rmse, mae, baseline = usual * errors.rmse, usual * errors.mae, usual * errors.baseline
-    doubt = errors.doubt
+    rmse, mae, baseline = usual * errors.rmse, usual * errors.mae, _own_baseline(trials)
+    share = errors.relative_error
     return (
         unknown | {"rmse": rmse, "mae": mae, "mse": rmse**2, "r2": 1 - (rmse / baseline) ** 2 if baseline else 0.0},
-        unknown | {"rmse": doubt * rmse, "mae": doubt * mae, "mse": 2 * doubt * rmse**2},
+        unknown | {"rmse": share * rmse, "mae": share * mae, "mse": 2 * share * rmse**2},
         unknown | {"rmse": baseline, "mse": baseline**2, "r2": 0.0},
     )
 
 
 def _deviations(chances: Array) -> Array:
     """Normal in the middle, and Student's beyond the ends of a 90% interval."""
-    student = stdtrit(_FREEDOM, chances) * NORMAL_90 / stdtrit(_FREEDOM, 0.95)
+    student = stdtrit(PRIOR.error_freedom, chances) * NORMAL_90 / stdtrit(PRIOR.error_freedom, 0.95)
     return np.where(np.abs(student) > NORMAL_90, student, ndtri(chances))
 
 

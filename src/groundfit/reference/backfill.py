@@ -68,10 +68,10 @@ def _law(shipped: Mapping[str, Array]) -> Law:
 
 def _errors(shipped: Mapping[str, Array], mixes: int) -> Errors:
     """Between those that were rehearsed with more mixes and with fewer."""
-    rmse, mae, baseline, widening, doubt, sites = (
+    rmse, mae, baseline, widening, relative_error, sites = (
         float(np.interp(mixes, shipped["rehearsed_with"], column)) for column in shipped["errors"].T
     )
-    return Errors(rmse, mae, baseline, widening, doubt, round(sites))
+    return Errors(rmse, mae, baseline, widening, relative_error, round(sites))
 
 
 def _assumed(schema: Schema, others: list[int], own: Array) -> list[Finding]:

@@ -17,19 +17,19 @@ from groundfit.reference.link import Link, learn_features, repeated, with_own_in
 from groundfit.reference.reading import of_reference
 from groundfit.reference.recording import Recorded, Way, find_recorded
 from groundfit.reference.rehearsal import rehearse
-from groundfit.reference.tuning import Pool, Tests
+from groundfit.reference.sites import Tests
+from groundfit.reference.tuning import Pool
 from groundfit.tables.labels import UNSEEN, recode
 from groundfit.tables.names import quoted_headers, split_header
 from groundfit.tables.partitions import constant_within, equal_across
 from groundfit.tables.stack import result_age
 from groundfit.validation.reference_law import unaided_law
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Ratios, ReferenceTests
 
-_MOST_ROWS, _FEWEST_MIXES = 3000, 4
-_LEAST_EXPLAINED = 0.15
+_MOST_ROWS = 3000
 _OTHER_UNIT = 3  # values this many times beyond the reference's range are taken to be in some other unit
 _OTHER_SHARE = 10  # a factor half way from a fraction to a percentage
-_WIDE_SITE = 0.8  # the quantile of the sites' ranges by which the user's own may be passed
 
 
 class Shared(NamedTuple):
@@ -273,7 +273,7 @@ def _not_ours(ours: Array, theirs: Array, findings: list[Finding]) -> Array:
 def _within_reach(own: Array, features: Array, pool: Pool) -> Array:
     """Whether each reference row's feature is no farther from the user's tests than one site's tests lie apart."""
     ranges = [np.ptp(pool.tests.features[rows], axis=0) for rows in pool.tests.by_site]
-    reach = np.quantile(ranges, _WIDE_SITE, axis=0) + 1e-9
+    reach = np.quantile(ranges, PRIOR.reach_quantile, axis=0) + 1e-9
     return (features >= own.min(axis=0) - reach) & (features <= own.max(axis=0) + reach)
 
 
@@ -297,7 +297,8 @@ def link_tests(schema: Schema, X: Array, y: Array | None, mixes: int, tests: Ref
     levels = (*(one.levels for one in shared), *(len(schema.inputs[j].levels) for j in others))
     own = ratios.predict(X)
     # A temperature that is positive all through the reference may be below zero here, where no logarithm will do.
-    encoder = learn_features(np.vstack([theirs, own[(own <= 0).any(axis=1)]]), levels)
+    below = (own <= 0) & (own < np.fmin.reduce(theirs))
+    encoder = learn_features(np.vstack([theirs, own[below.any(axis=1)]]), levels)
     low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
 
     kept = np.ones(len(theirs), bool)
@@ -305,7 +306,7 @@ def link_tests(schema: Schema, X: Array, y: Array | None, mixes: int, tests: Ref
         stated = np.flatnonzero(bottom.any(axis=0))
         kept = _not_ours(np.column_stack([own[:, stated], y]), np.column_stack([theirs[:, stated], results]), findings)
     counts = len(np.unique(tests.mixes[kept])), len(np.unique(tests.sites[kept]))
-    if results is None or not shared or counts[0] < _FEWEST_MIXES:
+    if results is None or not shared or counts[0] < PRIOR.fewest_mixes:
         law = unaided_law(len(encoder.source))
         return Link(ratios, encoder, law, False, None, moves, others, X, low, high, None, *counts, findings)
 
@@ -333,7 +334,7 @@ def link_tests(schema: Schema, X: Array, y: Array | None, mixes: int, tests: Ref
         reached = np.append(values[is_near], X[:, j])
         low[j], high[j] = np.nanmin(reached), np.nanmax(reached)
 
-    helps = pool.explained() > _LEAST_EXPLAINED
+    helps = pool.explained() > PRIOR.least_explained
     errors = rehearse(pool, mixes, len(X), seed) if helps and y is not None else None
     law, sizes = pool.law().with_width(len(known)), (float(pool.sizes.min()), float(pool.sizes.max()))
     return Link(ratios, encoder, law, helps, errors, moves, others, support, low, high, sizes, *counts, findings)

@@ -16,11 +16,11 @@ from groundfit.learn.predictors.lattice import Lattice
 from groundfit.learn.predictors.linear import Linear
 from groundfit.learn.predictors.outputs import Chain
 from groundfit.reference.link import Link
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Conditioned
 from groundfit.validation.reference_surface import Surface
 
 _KNOTS = (0, 40, 18, 9, 5, 4, 3, 3, 2, 2, 2, 2)  # on each axis, by the number of axes
-_CONTRADICTION = 2  # in deviations of a test's scatter
 
 
 def _surface(site: Conditioned, turn: Array, grid: Array) -> Surface:
@@ -42,7 +42,8 @@ def _surface(site: Conditioned, turn: Array, grid: Array) -> Surface:
     def bumps(stretch: Array, points: Array, weights: Array) -> Kernel:
         return Kernel("gaussian", stretch @ np.abs(turn), points @ turn, weights[:, None], np.zeros(1))
 
-    own = [(law.stretch, law.curvature), *((np.eye(width)[j], law.bends[j]) for j in np.flatnonzero(law.bends))]
+    own = [(law.stretch, law.curvature)]
+    own += [(stretch * np.eye(width)[j], variance) for j, stretch, variance in law.along_one_feature]
     kernels = [bumps(stretch, site.features * stretch, variance * site.weights) for stretch, variance in own]
     if len(heights):
         kernels.append(bumps(np.pad(basis.stretch, padding), np.pad(basis.points, ((0, 0), padding)), heights))
@@ -83,7 +84,7 @@ def is_contradicted(link: Link, site: Conditioned, direction: Direction) -> bool
     free = site.marginal(site.features)[0]
     results = site.scale.scaled(site.results)
     worsening = ((held - results) ** 2 - (free - results) ** 2).sum()
-    return bool(worsening > site.noise * (_CONTRADICTION**2 + 0.1 * len(results)))
+    return bool(worsening > site.noise * (PRIOR.contradiction_sds**2 + 0.1 * len(results)))
 
 
 class Held(NamedTuple):

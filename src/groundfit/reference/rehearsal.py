@@ -6,9 +6,11 @@ import numpy as np
 
 from groundfit.core.sample import Array
 from groundfit.reference.adapting import adapt
-from groundfit.reference.tuning import Pool, Tests
+from groundfit.reference.sites import Tests
+from groundfit.reference.tuning import Pool
 from groundfit.tables.site_map import FEWEST_SITES
 from groundfit.validation.reference_law import Scale
+from groundfit.validation.reference_preset import PRIOR
 from groundfit.validation.reference_site import Conditioned, ends_around
 
 NORMAL_90 = 1.645
@@ -23,7 +25,7 @@ class Errors(NamedTuple):
     mae: float
     baseline: float  # the RMSE of always answering that mean
     widening: float  # the factor on the deviations with which 90% intervals would have covered 90%
-    doubt: float  # how far one site's `rmse` may be from this, as a share of it
+    relative_error: float  # how far one site's `rmse` may be from this, as a share of it
     sites: int  # that were held out to show this
 
 
@@ -66,7 +68,9 @@ def _widening(by_site: list[list[Trial]]) -> float:
     deviations = [np.abs(np.concatenate([trial.deviations for trial in trials])) for trials in by_site]
     votes = np.concatenate([np.full(len(own), 1 / len(own)) for own in deviations])
     level = min(0.9 * (1 + 0.5 / len(by_site)), 0.97)
-    return float(np.quantile(np.concatenate(deviations), level, weights=votes, method="inverted_cdf")) / NORMAL_90
+    needed = float(np.quantile(np.concatenate(deviations), level, weights=votes, method="inverted_cdf")) / NORMAL_90
+    # Narrowing to suit these sites would take away the room for a curve that none of them has.
+    return max(needed, 1.0)
 
 
 def rehearse(pool: Pool, mixes: int, rows: int, seed: int) -> Errors | None:
@@ -95,8 +99,10 @@ def rehearse(pool: Pool, mixes: int, rows: int, seed: int) -> Errors | None:
         return None
     sizes = np.array([_sizes(trials) for trials in by_site])
     rmse, mae, baseline = map(float, sizes.mean(axis=0))
-    doubt = float(np.abs(sizes[:, 0] - rmse).mean() / max(rmse, 1e-12)) if len(by_site) >= FEWEST_SITES else 0.5
-    return Errors(rmse, mae, baseline, _widening(by_site), doubt, len(by_site))
+    relative_error = PRIOR.unrehearsed_relative_error
+    if len(by_site) >= FEWEST_SITES:
+        relative_error = float(np.abs(sizes[:, 0] - rmse).mean() / max(rmse, 1e-12))
+    return Errors(rmse, mae, baseline, _widening(by_site), relative_error, len(by_site))
 
 
 def own_errors(trials: list[Trial], mixes: int) -> Errors:
@@ -112,5 +118,5 @@ def blend(first: Errors, second: Errors, share: float) -> Errors:
     """`share` is the weight of the second."""
     squares = (1 - share) * np.square(first[:4]) + share * np.square(second[:4])
     rmse, mae, baseline, widening = map(float, np.sqrt(squares))
-    doubt = float(np.hypot((1 - share) * first.doubt, share * second.doubt))
-    return Errors(rmse, mae, baseline, widening, doubt, first.sites)
+    relative_error = float(np.hypot((1 - share) * first.relative_error, share * second.relative_error))
+    return Errors(rmse, mae, baseline, widening, relative_error, first.sites)

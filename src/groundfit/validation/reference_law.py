@@ -4,20 +4,24 @@ A law works on standardised features, and on a logarithm of results that have be
 holds the shape of a response, and only a site's own tests give the level.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from groundfit.core.sample import Array
 from groundfit.learn.predictors.base import squared_distances
+from groundfit.validation.reference_preset import PRIOR
 
 LEVEL_DEVIATION = 1.0  # so wide that it says nothing
-# For an input of which the reference knows nothing.
-_UNKNOWN_SLOPE, _UNKNOWN_STRETCH = 0.25, 0.3
 
 
 def gaussian(first: Array, second: Array) -> Array:
     return np.exp(-squared_distances(first, second))
+
+
+def bump(first: Array, second: Array, stretch: float) -> Array:
+    """As `gaussian`, along one feature."""
+    return np.exp(-((stretch * np.subtract.outer(first, second)) ** 2))
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,19 @@ class Law:
     bends: Array  # the variance of its curve along each feature alone
     group_noise: float  # shared by the specimens of one mix
     row_noise: float
+    # Curves that the reference's sites need not show. A row holds a feature's position, a stretch and a variance.
+    curves: Array = field(default_factory=lambda: np.zeros((0, 3)))
+
+    @property
+    def along_one_feature(self) -> list[tuple[int, float, float]]:
+        """The bends and the curves, each as a row of `curves`."""
+        bends = [(j, 1.0, variance) for j, variance in enumerate(self.bends)]
+        return [(int(j), stretch, variance) for j, stretch, variance in (*bends, *self.curves) if variance]
+
+    @property
+    def bump_variance(self) -> float:
+        """Of `bumps`, at any mix."""
+        return self.curvature + float(self.bends.sum() + self.curves[:, 2].sum())
 
     def mean(self, features: Array) -> Array:
         return self.basis.terms(features) @ self.coefficients
@@ -80,8 +97,8 @@ class Law:
 
     def bumps(self, first: Array, second: Array) -> Array:
         covariance = self.curvature * gaussian(first * self.stretch, second * self.stretch)
-        for j in np.flatnonzero(self.bends):
-            covariance += self.bends[j] * np.exp(-(np.subtract.outer(first[:, j], second[:, j]) ** 2))
+        for j, stretch, variance in self.along_one_feature:
+            covariance += variance * bump(first[:, j], second[:, j], stretch)
         return covariance
 
     def covariance(self, first: Array, second: Array) -> Array:
@@ -94,18 +111,18 @@ class Law:
     def with_width(self, width: int) -> "Law":
         """With further features, which only the user's table has."""
         extra = (0, width - len(self.slopes))
-        slopes = np.pad(self.slopes, extra, constant_values=_UNKNOWN_SLOPE)
-        stretch = np.pad(self.stretch, extra, constant_values=_UNKNOWN_STRETCH)
+        slopes = np.pad(self.slopes, extra, constant_values=PRIOR.unknown_slope_sd)
+        stretch = np.pad(self.stretch, extra, constant_values=PRIOR.unknown_stretch)
         return replace(self, slopes=slopes, stretch=stretch, bends=np.pad(self.bends, extra))
 
-    def times(self, doubt: float, noise: float) -> "Law":
-        """With the variances of the response, and those of the scatter, multiplied."""
+    def times(self, signal: float, noise: float) -> "Law":
+        """With the variances that the reference gave the response, and the noise variances, multiplied."""
         return replace(
             self,
-            root=doubt**0.5 * self.root,
-            slopes=doubt**0.5 * self.slopes,
-            curvature=doubt * self.curvature,
-            bends=doubt * self.bends,
+            root=signal**0.5 * self.root,
+            slopes=signal**0.5 * self.slopes,
+            curvature=signal * self.curvature,
+            bends=signal * self.bends,
             group_noise=noise * self.group_noise,
             row_noise=noise * self.row_noise,
         )
@@ -114,5 +131,6 @@ class Law:
 def unaided_law(width: int, shift: float = 0.3) -> Law:
     """What would be supposed with no reference: a smooth response of any shape."""
     blank = Basis(np.zeros((2, 0), int), np.zeros(0), np.zeros((0, 0)))
-    slopes, stretch = np.full(width, 0.6 / width**0.5), np.full(width, 0.5 / width**0.5)
-    return Law(shift, blank, np.zeros(1), np.zeros((1, 0)), slopes, stretch, 0.06, np.zeros(width), 0.004, 0.004)
+    slopes, stretch = (np.full(width, size / width**0.5) for size in (PRIOR.unaided_slope_sd, PRIOR.unaided_stretch))
+    curvature, noise = PRIOR.unaided_curvature, PRIOR.unaided_noise_variance
+    return Law(shift, blank, np.zeros(1), np.zeros((1, 0)), slopes, stretch, curvature, np.zeros(width), noise, noise)

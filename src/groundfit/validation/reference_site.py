@@ -88,7 +88,7 @@ class Conditioned:
         """The mean and the variance of the true response."""
         loadings = self.law.loadings(features)
         shared = self._shared(features, loadings)
-        prior = self.law.curvature + self.law.bends.sum() + (loadings**2).sum(axis=1)
+        prior = self.law.bump_variance + (loadings**2).sum(axis=1)
         variance = prior - (shared**2).sum(axis=1)
         return self.law.mean(features) + shared @ self._evidence, np.maximum(variance, 0)
 
@@ -147,5 +147,7 @@ class SitePosterior:
 
     def ends(self, X: Array, estimate: Array, deviations: float) -> tuple[Array, Array]:
         """So many deviations of one new test, on each side of the estimate."""
-        mean, doubt = self.marginal(X)
-        return ends_around(self.site.scale, self.scaled(estimate), mean, deviations * np.sqrt(doubt**2 + self.noise))
+        mean, posterior_sd = self.marginal(X)
+        return ends_around(
+            self.site.scale, self.scaled(estimate), mean, deviations * np.sqrt(posterior_sd**2 + self.noise)
+        )
