@@ -29,6 +29,7 @@ from groundfit.tables.table import Table, TableSource, open_table
 from groundfit.validation.calibration import USUAL_LEVEL, ClassCalibration, Intervals, check_level, usual_level
 from groundfit.validation.domain import Domain, Placement
 from groundfit.validation.posterior import Posterior, Process, tune_process
+from groundfit.validation.reference_domain import borrowed_range_findings
 from groundfit.validation.reference_site import Reference, SitePosterior
 from groundfit.validation.sources import Sources
 
@@ -166,6 +167,7 @@ class Model:
     def site_findings(self, X: Array, source: Array | None = None) -> list[Finding]:
         """What must be said if some of these cases are at a new site, or at a source that the model does not fit."""
         findings = self._sources.findings(self._named(X, source)) if self._sources else []
+        findings += borrowed_range_findings(self.domain, self.schema.inputs, X)
         cases = int(self.new_site(X, source).sum())
         if self.site_map and cases:
             findings.append(new_site_finding(self.site_map, cases, calibrated=self.site_calibration is not None))
