@@ -364,7 +364,7 @@ def _find_cut(
             cut = _best_gini_cut(lists, column, rows, branch, value, left, min_leaf)
         else:
             cut = _best_variance_cut(lists, column, rows, branch, mean, min_leaf, signs[column])
-        if cut.gain > best.gain + 1e-12 * abs(best.gain):  # a tie goes to the column drawn first, not to rounding
+        if cut.gain > best.gain + 1e-8 * abs(best.gain):  # a tie goes to the column drawn first, not to rounding
             best = cut
         tried += 1
         if tried == rules.max_features or branch.stop - branch.start == 2:  # any cut of two rows is perfect
@@ -386,7 +386,8 @@ def _midpoint(columns: Array, lists: Array, cut: Cut) -> float:
     """The threshold between the values on either side of a sorted cut."""
     below = columns[cut.column, lists[cut.column, cut.position - ONE] & ROW]
     above = columns[cut.column, lists[cut.column, cut.position] & ROW]
-    middle = below / 2 + above / 2
+    # A little past the middle, so that a case just halfway goes the same way in any unit.
+    middle = below / 2 + above / 2 + (above / 2 - below / 2) * 1e-9
     return middle if middle < above else below
 
 
