@@ -13,10 +13,19 @@ from groundfit.tables.names import Name, is_named
 from groundfit.tables.partitions import equal_rows
 
 
+def _is_ordinary(moved: float, shift: float, others: Array) -> bool:
+    """Whether a value, with its point moved by `shift`, fits among the column's other distinct values."""
+    if len(others) < 7:  # the few levels of a factor, beside which one more may well have been tried
+        return bool(np.isclose(moved, others, atol=0).any())
+    # A thousand times the rest is no real result, even if the right value was the least or the greatest.
+    slack = 2 if shift in (0.001, 1000) else 1.1
+    return bool(others[0] / slack <= moved <= others[-1] * slack)
+
+
 def slipped_decimals(values: Array) -> dict[float, float]:
     """Lone extreme values that would be ordinary with the point moved, and what each would then be."""
     distinct, times = np.unique(values[values > 0], return_counts=True)
-    if len(distinct) < 8 or (values < 0).any():
+    if times.sum() < 8 or len(distinct) < 3 or (values < 0).any():
         return {}
     slips = {}
     # A lone small value is odd only in a narrow column: a wide one thins out towards zero by nature.
@@ -26,7 +35,7 @@ def slipped_decimals(values: Array) -> dict[float, float]:
         (0, narrow and distinct[1] >= 4 * distinct[0], (10, 100, 1000)),
     ):
         rest = np.delete(distinct, end)
-        fitting = [distinct[end] * s for s in shifts if rest[0] / 1.1 <= distinct[end] * s <= rest[-1] * 1.1]
+        fitting = [distinct[end] * shift for shift in shifts if _is_ordinary(distinct[end] * shift, shift, rest)]
         if apart and times[end] == 1 and fitting:
             slips[float(distinct[end])] = float(fitting[0])
     return slips
