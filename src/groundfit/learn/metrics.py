@@ -48,7 +48,8 @@ def roc_curve(positive: Array, score: Array) -> tuple[Array, Array]:
 def _by_class(truth: Array, probabilities: Array, weights: Array) -> dict[str, Array]:
     called = np.eye(truth.shape[1])[probabilities.argmax(axis=1)]
     actual, claimed, right = weights @ truth, weights @ called, weights @ (truth * called)
-    curves = (_roc(truth[:, k] > 0, probabilities[:, k], weights) for k in range(truth.shape[1]))
+    ranked = probabilities.round(12)  # replicates must tie, though their last digits depend on their place in a table
+    curves = (_roc(truth[:, k] > 0, ranked[:, k], weights) for k in range(truth.shape[1]))
     return {
         "actual": actual,
         "claimed": claimed,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from groundfit.core.sample import Array
+from groundfit.core.ordering import column_order
+from groundfit.core.sample import Array, Sample
 
 # Rounding moves a value by little against both its column's range and itself. Coarsest first.
 _TOLERANCES = (0.02, 0.005, 0.001)
@@ -106,6 +107,14 @@ def fill_from_namesakes(X: Array) -> Array:
     return X
 
 
+def _shuffle_columns(cases: Array) -> Array:
+    """The distinct cases once each column is shuffled, in the same way for any order of the rows and columns."""
+    columns = column_order(Sample(cases, np.zeros(len(cases)), np.arange(len(cases)), (0,) * cases.shape[1]))
+    shuffled = np.empty_like(cases)
+    shuffled[:, columns] = np.random.default_rng(0).permuted(np.sort(cases[:, columns], axis=0), axis=0)
+    return shuffled[first_rows(equal_rows(shuffled))]
+
+
 def same_case(X: Array, categorical: Array) -> Array:
     """Join replicates, and cases recorded twice with other rounding.
 
@@ -117,8 +126,7 @@ def same_case(X: Array, categorical: Array) -> Array:
     cases = X[first_rows(replicate)]
     if len(cases) < 3:
         return replicate
-    shuffled = np.random.default_rng(0).permuted(cases, axis=0)
-    shuffled = shuffled[first_rows(equal_rows(shuffled))]
+    shuffled = _shuffle_columns(cases)
     for tolerance in _TOLERANCES:
         pairs = _twins(cases, categorical, tolerance)
         if pairs is None:

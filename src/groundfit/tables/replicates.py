@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from groundfit.core.sample import Array
+from groundfit.core.ordering import sort_rows
+from groundfit.core.sample import Array, Sample
 from groundfit.core.schema import Column
 from groundfit.tables.names import Name, is_named
 from groundfit.tables.partitions import constant_within, count_distinct, equal_rows, varies
@@ -60,7 +61,8 @@ class Specimens:
 
     def _usual_differences(self, kept: list[int]) -> list[list[int]]:
         """The sets of inputs in which a row most often differs from the rows most like it."""
-        values = np.nan_to_num(self.X[:, kept], nan=np.inf)
+        rows = sort_rows(Sample(self.X[:, kept], self.y, np.arange(len(self.y)), (0,) * len(kept)))
+        values = np.nan_to_num(rows.X, nan=np.inf)
         seen: Counter[tuple[bool, ...]] = Counter()
         probes = np.random.default_rng(0).permutation(len(values))[:_PROBES]
         for probe in probes:
