@@ -34,6 +34,16 @@ def test_a_plane_with_a_slight_kink_has_a_factor_in_an_earthquake():
     assert section["seismic"] and kinked.factor_of_safety == approx(plane.factor_of_safety, rel=1e-3)
 
 
+@pytest.mark.parametrize("ru", [0.1, 0.5])
+def test_water_that_lifts_a_wedge_off_a_steep_seam_lowers_its_factor(ru):
+    section, _ = rock_face(1014)
+    section["layer"][1]["ru"] = 0
+    dry = gf.slope.analyse(section).factor_of_safety
+    section["layer"][1]["ru"] = ru
+    wet = gf.slope.analyse(section)
+    assert wet.factor_of_safety < dry < 1 and "fails" in render_page(wet, []).decode()
+
+
 def test_bishops_studies_use_the_slide_that_decides_the_verdict():
     found = gf.slope.analyse(CUT, "bishop", steepest=True, yield_seismic=True)
     assert (found.factor_of_safety, found.circle_factor) == approx((1.267, 1.444), abs=2e-3)

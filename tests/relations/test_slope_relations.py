@@ -134,6 +134,27 @@ def test_the_search_is_no_worse_than_a_plane_along_a_seam(seed):
     assert (1 - allowed) * found.factor_of_safety <= given_factor(section, plane)
 
 
+@pytest.mark.seeds(6)
+def test_the_search_is_no_worse_than_a_block_on_a_seam_that_stops_short_of_the_crest(seed):
+    content, plane = rock_face(seed)
+    rng = np.random.default_rng([seed, 2])
+    share, (right, height) = rng.uniform(0.3, 0.8), content["layer"][0]["top"][-1]
+    content["layer"][0]["cohesion"] *= 0.3
+    for layer in content["layer"][1:]:
+        start, end = np.array(layer["top"][2:4])
+        x, y = start + share * (end - start)
+        layer["top"][3:] = [[x, y], [right, y]]
+    found = gf.slope.analyse(content)
+    along = np.subtract(plane[1], plane[0])
+    dip = math.atan2(along[1], along[0])
+    for _ in range(10):
+        x, y = plane[0] + rng.uniform(0.3, 0.98) * share * along
+        back = rng.uniform(dip, dip + math.radians(40))
+        if back < math.radians(80):
+            block = [plane[0], [x, y], [x + (height - y) / math.tan(back), height]]
+            assert found.upper_bound or (1 - MARGIN) * found.factor_of_safety <= given_factor(content, block)
+
+
 @pytest.mark.seeds(4)
 def test_the_search_is_no_worse_than_random_wedges(seed):
     """From one point of the ground to another, straight or with a run along a layer's top."""

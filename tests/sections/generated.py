@@ -142,6 +142,8 @@ def rock_face(seed):
         section["crack"] = {"depth": rng.uniform(0.03, 0.15) * height, "water": rng.uniform(0, 0.03) * height}
     if rng.random() < 0.25:
         section["water"] = [[left, 0], [0, 0], [run + 0.5 * height, 0.5 * height], [right, 0.6 * height]]
+    elif rng.random() < 0.3:
+        layers[1]["ru"] = rng.uniform(0.05, 0.5)
     return section, plane(foot + thickness / 2)
 
 

@@ -62,11 +62,11 @@ def _analysed(section: Section, method: int, choice: SurfaceChoice, target: floa
             "Check those, and that there is ground in front of any vertical face.",
         )
     findings = section_findings(section)
-    rejected = critical.rejected_circle()
+    rejected = critical.rejected()
     if critical.unsolved:
         findings.append(doubts.unsolved_circle(slide, method))
     if rejected:
-        findings.append(doubts.rejected_circle(rejected))
+        findings.append(doubts.rejected_slide(rejected))
     if critical.faces:
         findings += [*doubts.about_the_search(section, slide), *doubts.about_the_shape(slide, critical.circle)]
     elif section.limits != Limits():

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from groundfit.core.sample import Array
 from groundfit.engineering.slope.circle_search import SLICES, CircleSearch, Grid, circle_grid, refined, search_circles
 from groundfit.engineering.slope.compiled.circles import trial_arc
-from groundfit.engineering.slope.compiled.records import BISHOP, MARGIN, SPENCER, Profile, Rules
+from groundfit.engineering.slope.compiled.records import BASE_TENSION, BISHOP, MARGIN, SPENCER, Profile, Rules
 from groundfit.engineering.slope.given import Arc, Surface
 from groundfit.engineering.slope.layer_slides import slides_on_tops
 from groundfit.engineering.slope.loaded_ground import bearing_profile, loaded_crests
@@ -131,9 +131,12 @@ class Critical:
         """Infinite if no surface is admissible."""
         return self.slide.factor if self.slide else math.inf
 
-    def rejected_circle(self) -> Slide | None:
-        """A circle beside the critical one, whose factor would be clearly lower if its solution were admissible."""
+    def rejected(self) -> Slide | None:
+        """A slide on a layer's top or beside the critical circle, that would be clearly lower if admissible."""
         for face in self.faces:
+            for slide in face.on_tops:
+                if slide.solution.status == BASE_TENSION and slide.solution.factor < (1 - MARGIN) * self.factor:
+                    return slide
             unchecked = refined(
                 face.profile, Rules(self.method, SLICES, checked=False), face.circles.found.trials[:1], 0.02, 0.005
             )

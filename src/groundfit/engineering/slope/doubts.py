@@ -28,12 +28,12 @@ def unsolved_circle(circle: Slide, method: int) -> Finding:
     )
 
 
-def rejected_circle(circle: Slide) -> Finding:
+def rejected_slide(slide: Slide) -> Finding:
     return Finding(
         "upper_bound",
-        "The true factor may be lower. A circle that looks more critical was set aside, because {cause}.",
+        "The true factor may be lower. A slide that looks more critical was set aside, because {cause}.",
         "Check the pore pressures near the face, or give the section a tension crack.",
-        cause=WHY_INADMISSIBLE[circle.solution.status],
+        cause=WHY_INADMISSIBLE[slide.solution.status],
     )
 
 

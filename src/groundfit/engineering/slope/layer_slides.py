@@ -27,6 +27,18 @@ def _buried_stretches(profile: Profile, floor: Array) -> Iterator[Array]:
         yield np.column_stack([x, np.append(floor[first, 0], floor[first:stop, 1])])
 
 
+def outcrops(profile: Profile, floor: int) -> Array:
+    """The stations at which a slide along a floor would leave the ground, within the limits."""
+    corners = profile.path[:, 1:]
+    stations = []
+    for points in _buried_stretches(profile, profile.floors[floor]):
+        distances = np.hypot(*(corners - points[0]).T)
+        detours = distances[:-1] + distances[1:] - np.diff(profile.path[:, 0])  # 0 on the segment that holds it
+        corner = detours.argmin()
+        stations.append(profile.path[corner, 0] + distances[corner])
+    return np.array([station for station in stations if profile.exits[0] <= station <= profile.exits[1]])
+
+
 def _is_within_limits(profile: Profile, slide: Slide) -> bool:
     for x, stations in zip(slide.direction * slide.outline[[0, -1], 0], (profile.exits, profile.entries)):
         low, high = np.interp(stations, profile.path[:, 0], profile.path[:, 1])

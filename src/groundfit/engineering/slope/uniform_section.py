@@ -146,7 +146,7 @@ def solve_uniform(case: Mapping[str, float]) -> Outcome:
         (slide.direction * arc.centre_x, arc.centre_y),
         arc.radius,
         (start, end),
-        critical.rejected_circle() is not None,
+        critical.rejected() is not None,
     )
     at_the_bottom = slide.outline[:, 1].min() < 0.98 * section.base and case.get("base_depth") != -section.base
     at_the_edge = start < 0.98 * section.ground[0, 0] or end > 0.98 * section.ground[-1, 0]

@@ -9,6 +9,7 @@ from groundfit.engineering.slope.compiled.forces import load_slices
 from groundfit.engineering.slope.compiled.options import entry_point
 from groundfit.engineering.slope.compiled.records import (
     ADMISSIBLE,
+    BASE_TENSION,
     BISHOP,
     HANGING,
     NO_EQUILIBRIUM,
@@ -64,4 +65,7 @@ def solve_polyline(profile: Profile, rules: Rules, corners: int, given: bool) ->
         solution = Solution(
             solution.factor, solution.ratio, check_forces(profile.slices, count, rules.method, solution)
         )
+    if given and solution.status == BASE_TENSION and is_nearly_plane(profile.slices, count):
+        # A wedge that water lifts off a seam is the less safe for it, and must not be set aside.
+        solution = Solution(solution.factor, solution.ratio, ADMISSIBLE)
     return solution, count
