@@ -41,9 +41,10 @@ class Face(NamedTuple):
         return solve(self.profile, self.direction, method, Arc(*trial_arc(self.profile, trial)))
 
     def polylines(self, method: int) -> list[Slide]:
-        paths = [points_of(self.profile, shape.corners) for shape in self.shapes[:1]]
+        """Rivals are solved too, in case the best shape is not admissible with the final slices."""
+        paths = [points_of(self.profile, shape.corners) for shape in self.shapes]
         searched = [solve(self.profile, self.direction, method, path) for path in paths]
-        return searched + [slide for slide in self.on_tops if slide.solution.ratio >= 0]  # as in the search of shapes
+        return [slide for slide in searched + self.on_tops if slide.solution.ratio >= 0]  # as in the search of shapes
 
     @property
     def least(self) -> float:

@@ -84,6 +84,8 @@ def worst_blocks(profile: Profile, grid: Grid, rules: Rules, floor: int, optimis
         start = blocks[factors.argmin()]
         reach = 0.4 * (start[1] - start[0])
         exits = np.clip([start[0] - reach, start[0] + reach], *profile.exits)
+        if start[2] == _EXIT_ANGLES[0]:  # it starts at an outcrop, which the swarm would not find again
+            exits = start[0] + np.array([0, profile.tolerance])
         entries = np.clip([start[1] - reach, start[1] + reach], *profile.entries)
         bounds = np.array([exits, entries, _EXIT_ANGLES, _ENTRY_ANGLES])
         iterations = METHODS[optimiser].iterations_for(_SWARM_EVALUATIONS, _SWARM)

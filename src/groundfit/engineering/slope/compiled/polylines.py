@@ -114,6 +114,7 @@ def place_block(profile: Profile, floor: int, block: Array) -> int:
 
     points[0, 0], points[0, 1] = x1, y1
     corners, was_on_floor = 1, False
+    clear_of_exit = x1 + 0.1 * profile.least_span  # a floor kinks where it crosses a thin seam's outcrop
     for s in range(strip_at(strips, x1), len(strips)):
         if strips[s].left >= x2:
             break
@@ -128,12 +129,13 @@ def place_block(profile: Profile, floor: int, block: Array) -> int:
             start = y - line[s, 0] - rise * (left - strips[s].left)  # how far the plane is above the floor
             end = start + (gradient - rise) * (right - left)
             bends = was_on_floor if left != meet else not was_on_floor
-            if bends and left - points[corners - 1, 0] > 10 * profile.tolerance:
+            if bends and left > clear_of_exit and left - points[corners - 1, 0] > 10 * profile.tolerance:
                 points[corners, 0], points[corners, 1] = left, y - min(start, 0.0)
                 corners += 1
             if start * end < 0:
                 run = (right - left) * start / (start - end)
-                if min(left + run - points[corners - 1, 0], x2 - left - run) > 10 * profile.tolerance:
+                apart = min(left + run - points[corners - 1, 0], x2 - left - run)
+                if left + run > clear_of_exit and apart > 10 * profile.tolerance:
                     points[corners, 0], points[corners, 1] = left + run, y + gradient * run
                     corners += 1
             was_on_floor = end < 0
