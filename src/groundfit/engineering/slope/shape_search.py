@@ -16,7 +16,7 @@ from groundfit.engineering.slope.circle_search import SLICES, CircleSearch, Grid
 from groundfit.engineering.slope.compiled.circles import trial_arc
 from groundfit.engineering.slope.compiled.polylines import block_factors, place_block, place_shape, refine_shape
 from groundfit.engineering.slope.compiled.records import Profile, Rules
-from groundfit.engineering.slope.layer_slides import outcrops
+from groundfit.engineering.slope.layer_slides import blocks_from_outcrops
 from groundfit.learn.optimisers.driver import METHODS, minimize
 
 OPTIMISER = "pso"
@@ -65,13 +65,12 @@ def _first_blocks(profile: Profile, grid: Grid, floor: int) -> Array:
     """The circles' grid of ends shows where to look, at every scale.
 
     A block also starts exactly at each outcrop and follows the floor from there, since a thin seam leaves no room for
-    a front plane. Its back must be steeper than the floor, which may itself be steep.
+    a front plane.
     """
     ends = grid.trials[grid.possible][:, 0, :2]
     angles = np.radians([(-35, 55), (-10, 45), (-30, 30), (10, 65)])
     anywhere = np.column_stack([np.repeat(ends, len(angles), axis=0), np.tile(angles, (len(ends), 1))])
-    choices = outcrops(profile, floor), grid.trials[0, :, 0, 1], _EXIT_ANGLES[:1], np.radians([45, 55, 65, 72, 79])
-    return np.vstack([anywhere, np.reshape(np.meshgrid(*choices), (4, -1)).T])
+    return np.vstack([anywhere, *blocks_from_outcrops(profile, floor, _EXIT_ANGLES[0])])
 
 
 def worst_blocks(profile: Profile, grid: Grid, rules: Rules, floor: int, optimiser: str = OPTIMISER) -> Iterator[Shape]:

@@ -53,7 +53,7 @@ def _factor(profile: Profile, rules: Rules, arc: tuple[float, float, float, floa
     if not radius:
         return math.inf
     solution, count = solve_arc(profile, rules, centre_x, centre_y, radius, x1, x2)
-    if count < 2 or not is_sought(profile, count):
+    if count < 2 or not is_sought(profile.slices, count, profile.strips, profile.level_relief, profile.bearing_width):
         return math.inf
     return solution.factor if solution.status == ADMISSIBLE or not rules.checked else math.inf
 

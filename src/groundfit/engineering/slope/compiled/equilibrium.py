@@ -7,7 +7,6 @@ from groundfit.engineering.slope.compiled.morgenstern_price import morgenstern_p
 from groundfit.engineering.slope.compiled.options import inner
 from groundfit.engineering.slope.compiled.records import (
     ADMISSIBLE,
-    BASE_TENSION,
     HANGING,
     NO_EQUILIBRIUM,
     NOT_DRIVEN,
@@ -129,10 +128,14 @@ def balance_wedge(slices: Array, count: int, method: int) -> Solution:
     slides all the same, and its factor hardly depends on those forces.
     """
     ratio, share = _chord_gradient(slices, count), 0.0
+    driving, resisting = 0.0, 0.0
+    for i in range(count):
+        driving += slices[i].driving
+        resisting += slices[i].resisting
+    if resisting <= 0 < driving:  # water lifts it clear of its base
+        return Solution(0.0, ratio, ADMISSIBLE)
     for _ in range(20):
         left = _imbalance(slices, count, method, share, ratio)
-        if not share and left.force < 0 and left.force_by_share <= 0:  # water lifts it clear of its base
-            return Solution(0.0, ratio, BASE_TENSION)
         if left.least_divisor <= 0 or left.force_by_share <= 0:
             break
         step = -left.force / left.force_by_share

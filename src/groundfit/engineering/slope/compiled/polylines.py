@@ -88,7 +88,9 @@ def _factor(profile: Profile, rules: Rules, corners: int) -> float:
     if corners < 2 or not _can_slide(profile, corners):
         return math.inf
     solution, count = solve_polyline(profile, rules, corners, False)
-    if solution.status != ADMISSIBLE or not is_sought(profile, count):
+    if solution.status != ADMISSIBLE:
+        return math.inf
+    if not is_sought(profile.slices, count, profile.strips, profile.level_relief, profile.bearing_width):
         return math.inf
     depth = _depth(profile, count)
     if depth < max(profile.least_depth, 0.1 * profile.least_span) or _is_notched(profile, corners, count, depth):

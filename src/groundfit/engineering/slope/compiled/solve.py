@@ -57,7 +57,9 @@ def solve_polyline(profile: Profile, rules: Rules, corners: int, given: bool) ->
     if count < 2:
         return Solution(math.inf, 0.0, OUT_OF_BOUNDS), count
     load_slices(profile, count)
-    solution = balance(profile.slices, count, rules.method, given)
+    solution = balance(profile.slices, count, rules.method, False)
+    if given and solution.ratio <= 0:  # otherwise it keeps the root that a search would have found
+        solution = balance(profile.slices, count, rules.method, True)
     if (solution.status == NO_EQUILIBRIUM or solution.ratio < 0) and is_nearly_plane(profile.slices, count):
         solution = balance_wedge(profile.slices, count, rules.method)
     tolerated = solution.status in (HANGING, REVERSED_SHEAR) and solution.ratio > (MOST_REVERSED if given else 0)
@@ -65,7 +67,7 @@ def solve_polyline(profile: Profile, rules: Rules, corners: int, given: bool) ->
         solution = Solution(
             solution.factor, solution.ratio, check_forces(profile.slices, count, rules.method, solution)
         )
-    if given and solution.status == BASE_TENSION and is_nearly_plane(profile.slices, count):
+    if solution.status == BASE_TENSION and is_nearly_plane(profile.slices, count):
         # A wedge that water lifts off a seam is the less safe for it, and must not be set aside.
         solution = Solution(solution.factor, solution.ratio, ADMISSIBLE)
     return solution, count
