@@ -27,6 +27,12 @@ def test_a_seam_that_dips_out_of_the_face_governs(options):
     assert gf.slope.analyse(FAULTS / "seam_missed.toml", **options).factor_of_safety == approx(0.518, abs=1e-3)
 
 
+def test_a_slide_runs_just_under_the_top_of_a_weak_last_layer():
+    section = tomllib.loads((FAULTS / "seam_missed.toml").read_text("utf-8"))
+    found = gf.slope.analyse(section | {"layer": section["layer"][:2]})
+    assert min(slide.factor for slide in found.critical.faces[0].on_tops) == approx(0.518, abs=0.02)
+
+
 def test_a_plane_with_a_slight_kink_has_a_factor_in_an_earthquake():
     section, (start, end) = rock_face(2)
     kink = [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2 - 0.01]

@@ -10,7 +10,7 @@ from groundfit.engineering.slope.compiled.bearing import is_sought
 from groundfit.engineering.slope.compiled.records import Profile
 from groundfit.engineering.slope.given import trim_polyline
 from groundfit.engineering.slope.lines import main_corners
-from groundfit.engineering.slope.profile import LEFT
+from groundfit.engineering.slope.profile import CLEARANCE, LEFT
 from groundfit.engineering.slope.slide import Slide, solve
 
 _BENDS_AT = (0.25, 0.5, 0.75, 0.98)  # of each straight part of a floor
@@ -74,10 +74,19 @@ def _is_wanted(profile: Profile, slide: Slide) -> bool:
     return sought and slide.depth >= profile.least_depth
 
 
+def _just_below(profile: Profile, points: Array) -> Array:
+    """The same stretch on the other side of the layer's top, with the same ends."""
+    x = np.union1d(points[:, 0], points[0, 0] + np.ptp(points[:, 0]) * np.array([0.002, 0.998]))
+    y = np.interp(x, *points.T)
+    y[1:-1] -= 2 * CLEARANCE * np.ptp(profile.path[:, 2])
+    return np.column_stack([x, y])
+
+
 def slides_on_tops(profile: Profile, direction: int, method: int) -> Iterator[Slide]:
     """Each top is followed just above and just below, because either soil may be the weaker."""
-    for floor in (*profile.floors, *profile.roofs):
-        for points in _buried_stretches(profile, floor):
+    for floor in profile.floors:
+        stretches = list(_buried_stretches(profile, floor))
+        for points in (*stretches, *(_just_below(profile, stretch) for stretch in stretches)):
             try:
                 path = trim_polyline(profile, {"points": points.tolist()}, LEFT)
             except InputError:  # it does not come out of the ground again

@@ -125,11 +125,8 @@ def build_profile(section: Section, direction: int) -> Profile:
     dry = min(section.base, corners[:, 1].min()) - height
     water = np.fmax(levels(section.water, edges), -1e30) if section.water else np.full_like(ground, dry)
     bands, starts = _bands(tops, water, np.diff(edges), tolerance)
-    clearance = _clearance(tops, height)
-    floors = np.fmax(np.minimum(tops + clearance, ground - tolerance), section.base)
+    floors = np.fmax(np.minimum(tops + _clearance(tops, height), ground - tolerance), section.base)
     floors[0] = section.base
-    outcrops = tops[1:] > ground - tolerance
-    roofs = np.fmax(np.where(outcrops, ground - tolerance, tops[1:] - clearance), section.base)
     stations = np.append(0.0, np.cumsum(np.hypot(*np.diff(corners, axis=0).T)))
     path = np.column_stack([stations, corners])
 
@@ -142,7 +139,6 @@ def build_profile(section: Section, direction: int) -> Profile:
         path=path,
         ground=ground,
         floors=floors,
-        roofs=roofs,
         seismic=float(section.seismic),
         water_unit_weight=float(section.water_unit_weight),
         crack_depth=float(crack.depth),

@@ -44,7 +44,10 @@ SLICE = _record(
 
 
 class Profile(NamedTuple):
-    """A section as the kernels see it, with room to work in."""
+    """A section as the kernels see it, with room to work in.
+
+    It is passed by value, so measure before adding to it: one more array made the search of shapes 60% slower.
+    """
 
     strips: Array
     bands: Array
@@ -52,7 +55,6 @@ class Profile(NamedTuple):
     path: Array  # (station, x, y) of each corner of the ground; a station is a distance along it
     ground: Array  # (strip, left or right edge)
     floors: Array  # (floor, strip, edge): lines that a slide may run along. The first is the firm base.
-    roofs: Array  # the same just under each layer's top, where a floor is just over it
     seismic: float
     water_unit_weight: float
     crack_depth: float
