@@ -40,11 +40,13 @@ class Face(NamedTuple):
     def circle(self, trial: Array, method: int) -> Slide:
         return solve(self.profile, self.direction, method, Arc(*trial_arc(self.profile, trial)))
 
+    def polyline(self, shape: Shape, method: int) -> Slide:
+        return solve(self.profile, self.direction, method_for_shapes(method), points_of(self.profile, shape.corners))
+
     def polylines(self, method: int) -> list[Slide]:
         """Rivals are solved too, in case the best shape is not admissible with the final slices."""
-        paths = [points_of(self.profile, shape.corners) for shape in self.shapes]
-        searched = [solve(self.profile, self.direction, method, path) for path in paths]
-        return [slide for slide in searched + self.on_tops if slide.solution.ratio >= 0]  # as in the search of shapes
+        slides = [self.polyline(shape, method) for shape in self.shapes] + self.on_tops
+        return [slide for slide in slides if slide.solution.ratio >= 0]  # as in the search of shapes
 
     @property
     def least(self) -> float:
@@ -102,7 +104,7 @@ class Critical:
 
     @cached_property
     def shape(self) -> Slide | None:
-        return _lowest(slide for face in self.faces for slide in face.polylines(method_for_shapes(self.method)))
+        return _lowest(slide for face in self.faces for slide in face.polylines(self.method))
 
     @cached_property
     def _solved(self) -> Slide | None:
@@ -133,15 +135,19 @@ class Critical:
         return self.slide.factor if self.slide else math.inf
 
     def rejected(self) -> Slide | None:
-        """A slide on a layer's top or beside the critical circle, that would be clearly lower if admissible."""
+        """A slide that would be clearly lower than the governing one, if its solution were admissible."""
+        clearly_lower = (1 - MARGIN) * self.factor
         for face in self.faces:
             for slide in face.on_tops:
-                if slide.solution.status == BASE_TENSION and slide.solution.factor < (1 - MARGIN) * self.factor:
+                if slide.solution.status == BASE_TENSION and slide.solution.factor < clearly_lower:
+                    return slide
+            for shape in face.shapes:
+                if shape.factor < clearly_lower and not (slide := face.polyline(shape, self.method)).admissible:
                     return slide
             unchecked = refined(
                 face.profile, Rules(self.method, SLICES, checked=False), face.circles.found.trials[:1], 0.02, 0.005
             )
-            if unchecked.least < (1 - MARGIN) * self.factor:
+            if unchecked.least < clearly_lower:
                 slide = face.circle(unchecked.trials[0], self.method)
                 if not slide.admissible:
                     return slide
