@@ -170,8 +170,10 @@ def _judge_classes(
     missed = by_batch(~inside, sample.groups)
     wrong = by_batch(chances.argmax(axis=1) != sample.codes, sample.groups)
     # Even a model that was never wrong in its own tests may be wrong in the next.
-    allowed = max(1 - claims.scores["accuracy"], 1 / (claims.groups + 1))
-    misses = too_many_misses(missed, 1 - level, claims.groups) or too_many_misses(wrong, allowed, claims.groups)
+    allowed = (claims.groups * (1 - claims.scores["accuracy"]) + 1) / (claims.groups + 2)
+    # Folds share their training rows, so a cross-validated share varies about twice as much as an independent one.
+    groups = claims.groups / 2
+    misses = too_many_misses(missed, 1 - level, groups) or too_many_misses(wrong, allowed, groups)
     return scores, Verdict(misses)
 
 

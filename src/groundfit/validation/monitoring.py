@@ -35,7 +35,7 @@ def by_batch(values: Array, batches: Array) -> Array:
     return np.bincount(batches, values) / np.bincount(batches)
 
 
-def too_many_misses(missed: Array, allowed: float, groups: int) -> Span | None:
+def too_many_misses(missed: Array, allowed: float, groups: float) -> Span | None:
     """The span in which so many batches would least often miss, if that is seldom. `missed` is each batch's share.
 
     The chance `allowed` was itself estimated from `groups` tests, so no record counts for more than that many.
