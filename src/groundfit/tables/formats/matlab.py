@@ -52,7 +52,7 @@ def _list_variables(content: bytes) -> tuple[dict[str, _Matrix], bool]:
         variables = matlab.varmats_from_mat(files[0])
         files = [file for name, file in variables if name not in ("None", "")]
         has_objects = len(files) < len(variables)
-    listed = [(*variable, file) for file in files for variable in whosmat(file)]
+    listed = [(name, shape, kind, file) for file in files for name, shape, kind in whosmat(file)]
     matrices = {
         name: _Matrix(name, shape, file)
         for name, shape, kind, file in listed
