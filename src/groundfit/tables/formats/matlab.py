@@ -52,7 +52,9 @@ def _list_variables(content: bytes) -> tuple[dict[str, _Matrix], bool]:
         variables = matlab.varmats_from_mat(files[0])
         files = [file for name, file in variables if name not in ("None", "")]
         has_objects = len(files) < len(variables)
-    listed = [(name, shape, kind, file) for file in files for name, shape, kind in whosmat(file)]
+    listed: list[tuple[str, tuple[int, int], str, io.BytesIO]] = [
+        (name, shape, kind, file) for file in files for name, shape, kind in whosmat(file)
+    ]
     matrices = {
         name: _Matrix(name, shape, file)
         for name, shape, kind, file in listed
