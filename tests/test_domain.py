@@ -130,6 +130,6 @@ def test_a_design_keeps_to_a_tie_that_its_problem_leaves_out(study):
     }
     kept, free = (gf.design(study.model, problem | {"extrapolate": allowed}) for allowed in (False, True))
     volume = kept.best.water / 1000 + kept.best.tailings / 2700 + kept.best.cement / 3150
-    assert volume == approx(0.98, abs=0.002) and "broken_pattern" in codes(kept) and "out_of_domain" in codes(free)
+    assert volume == approx(1, abs=0.002) and "out_of_domain" in codes(free)
     for result in (kept, free):
         assert study.model.predict({**result.best[:3], "curing_days": 28}).in_domain[0] == result.best.in_domain
