@@ -239,7 +239,7 @@ def test_an_infeasible_problem_names_the_limit_and_the_best_value(study):
         ({"minimize": {"cost": "2cement"}}, "not a valid", "minimize.cost"),
         ({"method": "best"}, "one of 'pareto', 'weighted-sum'", "method"),
         ({"confidence": 90}, "confidence must be below 1", "confidence"),
-        ({"confidence": 0.99}, "needs 99 independent tests", "confidence"),
+        ({"confidence": 0.99}, "needs 95 independent tests", "confidence"),
         ({"derived": {"a": "b", "b": "a"}}, "circle", "derived.a"),
         (with_water(min="low"), "must be a number", "variables.water.min"),
         (with_water(min=900), "no value lies", "variables.water.min"),

@@ -15,7 +15,6 @@ import groundfit as gf
 from groundfit.cli.commands import build_commands
 from groundfit.designs.template import template
 from groundfit.report.page import shown_tables
-from groundfit.validation.early_strength import Curve, learn_correction
 
 UCS = "UCS (MPa)"
 
@@ -171,12 +170,12 @@ def test_a_comparison_saves_the_model_that_fit_would_give(mixes, tmp_path):
 
 
 def test_a_break_far_above_a_tiny_prediction_grows_only_as_the_tests_did():
-    rng = np.random.default_rng(0)
-    measured = np.repeat(rng.uniform(1, 3, 30), 2) * np.tile([1, 1.5], 30)
-    tests = np.repeat(np.arange(30), 2), np.tile([7.0, 28.0], 30), measured, measured * rng.lognormal(0, 0.05, 60)
-    correction = learn_correction(*tests, (7.0,), 28)
-    found = correction.forecast(Curve(np.array([7.0]), np.array([3.0]), np.array([0.02])), late_predicted=0.07)
-    assert found.strength == approx(4.5)
+    tests = simulate_mixes()
+    model = gf.fit(tests, "linear", jobs=1, repeats=1).model
+    weakest = tests.loc[[tests[UCS].idxmin()]]
+    found = gf.forecast(model, weakest.assign(**{UCS: 3.0}))
+    assert model.predict(weakest).prediction.iloc[0] < 0.1
+    assert found.prediction[0] == approx(3 * (28 / 36) / (7 / 15), rel=0.2)
 
 
 def refusal(work, *arguments, **options):

@@ -60,6 +60,11 @@ def test_a_kept_file_opens_whole_and_survives_saving_again(name, tmp_path):
     expected = dict(EXPECTED[name])
     if name.startswith("v1"):  # their tests fill 1 m3, and these cases fill 0.86, 0.96 and 1.46
         expected["in_domain"] = [False] * 3
+    if not name.startswith(f"v{migrations.VERSION}") and "lower" in expected:
+        # They get today's intervals. At the case that is nearest their tests, the old and the new must overlap.
+        lower, upper = expected.pop("lower")[1], expected.pop("upper")[1]
+        assert np.isnan(lower) == np.isnan(answer.lower[1])
+        assert np.isnan(lower) or max(lower, answer.lower[1]) < min(upper, answer.upper[1])
     for column, values in expected.items():
         assert answer[column].tolist() == approx(values, rel=1e-9)
     assert len(gf.explain(model).table) == len(model.schema.inputs) and len(model.tests([0])) == 1
@@ -174,7 +179,7 @@ def test_altered_and_newer_files_are_refused(content, tmp_path):
     with pytest.raises(gf.InputError, match="checksums"):
         gf.load(rewrite(content, tmp_path / "m", edit(b'"offset": 0.0', b'"offset": 1.0')))
     with pytest.raises(gf.InputError, match=r"version 99.*Upgrade"):
-        gf.load(rewrite(content, tmp_path / "m", edit(b'"version": 2', b'"version": 99')))
+        gf.load(rewrite(content, tmp_path / "m", edit(b'"version": %d' % migrations.VERSION, b'"version": 99')))
     for old, new in ((b'"trees"', b'"Popen"'), (b"beats_baseline", b"other")):
         with pytest.raises(gf.InputError, match="damaged"):
             gf.load(rewrite(content, tmp_path / "m", edit(old, new), sign=True))

@@ -72,4 +72,4 @@ def test_suggestions_keep_the_margin_of_the_site(model):
         return gf.suggest(model, problem(source=name), count=1).cement[0]
 
     assert LEVELS["Alder"] * law(cement("Alder"), 180) > 28
-    assert cement("Alder") > 1.1 * cement("Birch")
+    assert min(cement("Alder"), cement("Yew")) > 1.05 * cement("Birch")

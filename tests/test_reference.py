@@ -65,7 +65,9 @@ def test_the_predictor_is_the_posterior_mean(study):
     model = study.model
     X = site(GRID).iloc[:, :3].to_numpy()
     assert isinstance(model.borrowed.site, Conditioned)
-    assert model.estimate(X)[:, 0] == pytest.approx(model.borrowed.unscaled(model.borrowed.marginal(X)[0]), rel=0.01)
+    assert model.estimate(X)[:, 0] == pytest.approx(
+        model.borrowed.site.scale.unscaled(model.borrowed.site.marginal(model.features(X))[0]), rel=0.01
+    )
 
 
 def test_three_mixes_predict_the_site_and_know_their_error(study):
@@ -138,7 +140,7 @@ def test_a_useless_reference_is_found_out(literature, spoil):
 def test_three_mixes_without_help_claim_no_more_than_three_can(literature):
     study = gf.fit(site(THREE), reference=literature.rename(columns={RATIO: "a", SOLIDS: "b"}).drop(columns=AGE))
     assert "reference_no_help" in codes(study)
-    assert study.model.level(None) == 0.75
+    assert study.model.level(None) == 0.87
 
 
 def test_a_frozen_site_is_not_taken_by_a_logarithm(literature):
@@ -358,4 +360,5 @@ def test_a_break_younger_than_every_test_gives_no_forecast(study):
     young = batch.assign(**{AGE: 0.5, UCS: batch[UCS] * (0.5 / 3) ** 0.45})
     (found,) = gf.forecast(study.model, young, at_least=1).itertuples()
     assert np.isnan([found.prediction, found.chance]).all() and not found.in_domain
-    assert gf.forecast(study, pd.concat([young, batch])).prediction[0] == gf.forecast(study, batch).prediction[0]
+    with_young, without = (gf.forecast(study, table).prediction[0] for table in (pd.concat([young, batch]), batch))
+    assert with_young == pytest.approx(without)

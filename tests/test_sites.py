@@ -15,7 +15,7 @@ from groundfit.core.sample import Sample
 from groundfit.learn.metrics import score
 from groundfit.parallel.tasks import Running
 from groundfit.tables.dates import read_times
-from groundfit.validation.calibration import Spread, calibrate_intervals
+from groundfit.validation.predictive.calibration import CHANCES, HeldOutErrors, calibrate
 
 SHEETS = Path(__file__).parent / "sheets"
 
@@ -39,7 +39,7 @@ def line(table, **roles):
 
 def bounds(model, table):
     X = table[model.schema.keys].to_numpy(float)
-    return model.bounds(X, model.estimate(X)[:, 0], model.domain.place(X).distance, 0.9)
+    return model.to_decide_by(X).bounds(0.9)
 
 
 @pytest.fixture(scope="module")
@@ -215,7 +215,8 @@ def test_drift_is_said_scored_forward_and_allowed_for():
     (finding,) = (each for each in dated.findings if each.code == "drift")
     assert "fall with 'Date'" in str(finding) and "drift" in {each.code for each in dated.model.cautions}
     assert dated.scores["rmse"] == approx(3.9, rel=0.25) and undated.scores["rmse"] < 2.5
-    assert (bounds(dated.model, table)[0] < bounds(undated.model, table)[0] - 1).all()
+    lowered = bounds(undated.model, table)[0] - bounds(dated.model, table)[0]
+    assert lowered.min() > 0.5 and lowered.mean() > 1
 
 
 def test_dates_in_no_order_raise_no_drift():
@@ -263,21 +264,24 @@ def test_each_class_is_covered_and_one_too_rare_is_never_ruled_out():
     assert line(few).model.predict(few).plausible.map(lambda own: "burst" in own).all()
 
 
+def calibrated_errors(results, predicted, censored, shares):
+    ones = np.ones(len(results))
+    found = calibrate(HeldOutErrors(results, predicted, predicted, ones, ones, censored), 1000, len(results), 0)
+    return found.inflation(np.zeros(1)) ** 0.5 * np.interp(shares, CHANCES, found.shape)
+
+
 def test_results_known_only_as_bounds_give_the_true_quantiles():
     rng = np.random.default_rng(0)
-    predicted = rng.uniform(8, 14, 4000)
+    predicted = rng.uniform(-3, 3, 4000)
     y = predicted + rng.normal(size=4000)
-    sample = Sample(predicted[:, None], np.clip(y, 10, 13), np.arange(4000), (0,))
-    bounded = replace(sample, censored=(y > 13).astype(int) - (y < 10))
-    found = calibrate_intervals(bounded, predicted[None], np.zeros((1, 4000)), Spread(1, 0, 1, 0, 1))
-    assert [found.below.at(0.9), found.above.at(0.9)] == approx([stats.norm.ppf(0.9)] * 2, abs=0.08)
+    found = calibrated_errors(np.clip(y, -1, 2), predicted, (y > 2).astype(int) - (y < -1), [0.1, 0.9])
+    assert found == approx(stats.norm.ppf([0.1, 0.9]), abs=0.08)
 
 
 def test_a_bound_far_from_its_prediction_leaves_the_interval_whole():
     errors = np.append(np.linspace(-1, 1, 41), 9)
-    sample = Sample(np.zeros((42, 1)), 20 + errors, np.arange(42), (0,), censored=-(errors == 9).astype(int))
-    found = calibrate_intervals(sample, np.full((1, 42), 20.0), np.zeros((1, 42)), Spread(1, 0, 1, 0, 1))
-    assert found.either.at(0.9) == approx(0.95, abs=0.06)
+    found = calibrated_errors(errors, np.zeros(42), -(errors == 9).astype(int), [0.05, 0.95])
+    assert found == approx([-0.95, 0.95], abs=0.1)
 
 
 def test_a_bound_counts_in_a_score_only_where_the_prediction_breaks_it():

@@ -86,16 +86,17 @@ def test_intervals_cover_new_tests_widen_with_strength_and_stay_positive(study):
     width = inside.upper - inside.lower
     assert width[inside.prediction > 3].mean() > 2 * width[inside.prediction < 1].mean()
     far = study.model.predict({"cement": -500, "water": 9000, "tailings": 1, "curing_days": 28}).iloc[0]
-    assert 0 <= far.lower <= far.prediction < far.upper < np.inf and far.upper - far.lower > width.max()
+    assert 0 <= far.lower <= far.prediction < far.upper < np.inf
+    assert (far.upper - far.lower) / far.prediction > (width / inside.prediction).max()
 
 
 def test_a_level_that_the_groups_cannot_support_is_refused():
     model = gf.fit(table := simulate_mixes(8), "linear", jobs=1).model
-    with pytest.raises(gf.InputError, match=r"needs 9 independent tests, and this model has 8.*Run 1 more"):
-        model.predict(table, level=0.9)
-    with pytest.raises(gf.InputError, match="needs 19"):
+    with pytest.raises(gf.InputError, match=r"needs 15 independent tests, and this model has 8.*Run 7 more.*0.92"):
         model.predict(table, level=0.95)
-    assert model.predict(table).attrs["level"] == 0.88
+    assert model.predict(table, level=0.92).attrs["level"] == 0.92
+    four_cases = gf.read(table.iloc[[0, 1, 3, 4, 6, 7, 9, 10]], group="cement")
+    assert gf.fit(four_cases, "linear", jobs=1).model.level(None) == 0.88
 
 
 def test_class_probabilities_are_calibrated_and_sets_cover():

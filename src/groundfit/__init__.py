@@ -6,7 +6,7 @@ Names load on first use, so that `groundfit --help` and `predict` never pay for 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from groundfit.analysis.check import check as check

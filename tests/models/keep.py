@@ -67,6 +67,9 @@ def with_sites_and_drift():
 def main():
     tests, cases, expected = simulate(), pd.read_csv(HERE / "cases.csv"), {}
     models = {"linear-drift": with_sites_and_drift()}
+    slipped = simulate(20)[[*cases.columns, "UCS (MPa)"]]
+    slipped.loc[7, "UCS (MPa)"] *= 10
+    models["linear-slip"] = gf.fit(slipped, "linear", jobs=1, folds=3, repeats=1).model
     own, others = (simulate(mixes)[[*cases.columns, "UCS (MPa)"]] for mixes in (3, 12))
     models["reference"] = gf.fit(own, reference=others, jobs=1).model
     for label, (name, target, roles, settings) in MODELS.items():

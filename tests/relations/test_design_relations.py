@@ -97,7 +97,6 @@ def test_a_design_holds_when_typed_back_and_no_tested_mix_is_better(seed):
     assert study.judge(shown)[0].all()
 
 
-@pytest.mark.xfail(reason="A search and a single mix are given different bounds.")
 @pytest.mark.seeds(1)
 def test_a_design_passes_as_the_only_mix_of_its_problem(seed):
     study = Study(seed)

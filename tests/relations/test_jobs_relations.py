@@ -32,7 +32,6 @@ ZONE_HEADERS = {
     "grain": {"Grain (mm)": 1, "Grain (cm)": 0.1},
     "Hole": {"Hole": None, "孔号": None},
 }
-TWO_BOUNDS = pytest.mark.xfail(reason="A search and a single mix are given different bounds.")
 BAD_CELLS = ["", "?", "about 3", "1:0", "<5", "#REF!"]
 
 
@@ -224,7 +223,6 @@ def test_least_pressures(seed):
     assert gf.grout.reach(model, fixed=fixed, **asked | {"max_pressure": shown}).table.pressure[0] == shown
 
 
-@TWO_BOUNDS
 @pytest.mark.seeds(1)
 def test_the_least_pressure_gives_that_radius(seed):
     rng = np.random.default_rng(seed)
@@ -262,7 +260,6 @@ def test_jet_grout_mixes(seed):
     assert passing(gf.grout.jet(model, needs, **options | {"confidence": 0.9})) <= passing(jet)
 
 
-@TWO_BOUNDS
 @pytest.mark.seeds(1)
 def test_a_jet_grout_mix_that_is_listed_passes_alone(seed):
     model, needs, options = jet_problem(np.random.default_rng(seed))

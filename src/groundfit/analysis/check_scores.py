@@ -1,6 +1,5 @@
 """What `check` takes from a model's uncertainty. No other part of it reads that."""
 
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -22,15 +21,12 @@ def claims_of(model: Model, new_site: Array) -> Claims:
 
 
 def normal_scores(model: Model, X: Array, y: Array, source: Array | None) -> Array:
-    """How many claimed standard deviations each result lies above its prediction."""
-    level = model.level(None)
-    answer = model.answer(X, level, source)
-    predicted = answer["prediction"]
-    # An interval is cut off at zero, and then only its upper side shows its width.
-    below = (y < predicted) & (answer["lower"] != 0)
-    reach = np.where(below, predicted - answer["lower"], answer["upper"] - predicted)
-    claimed = claims_of(model, answer["new_site"]).scores["rmse"]
-    deviation = np.where(np.isnan(reach), claimed, reach / NormalDist().inv_cdf((1 + level) / 2))
-    # Far from the tests an interval is very wide, and would excuse even a gross miss.
-    deviation = np.where(answer["in_domain"], deviation, np.minimum(deviation, 2 * claimed))
-    return (y - predicted) / np.maximum(deviation, 1e-9 * np.abs(model.results).max())
+    """Each result's normal score in the model's predictive distribution. A weak result is negative."""
+    distribution = model.distribution(X, source)
+    scores = distribution.score(y)
+    plain = (y - distribution.estimate) / (claims_of(model, distribution.new_site).scores["rmse"] + 1e-300)
+    # Outside the tested data the distribution is wide. So that this cannot hide a large error, a result there is
+    # judged against at most twice the model's RMSE.
+    scores = np.where(~model.place(X, source).inside & (np.abs(plain / 2) > np.abs(scores)), plain / 2, scores)
+    # With too few sites to judge a new one, the RMSE is all that the model claims.
+    return np.where(distribution.new_site & (model.site_calibration is None), plain, scores)

@@ -37,9 +37,11 @@ from groundfit.tables.dataset import Dataset, decode
 from groundfit.tables.read import read
 from groundfit.tables.table import TableSource
 from groundfit.validation.assess import HeldOut, assess, hold_out
-from groundfit.validation.calibration import Intervals
 from groundfit.validation.crossval import OutOfFold, plan_folds
 from groundfit.validation.learning import LearningCurve, learning_curve
+from groundfit.validation.predictive.calibration import HeldOutErrors
+from groundfit.validation.predictive.distribution import distribute
+from groundfit.validation.predictive.process import at_one_site
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -55,7 +57,7 @@ class Study(Result):
     recipe: Recipe
     model: Model
     out_of_fold: OutOfFold
-    distances: Array  # from each held-out row to its training rows, in each repeat
+    ends: Array | None  # for a number: the lower and the upper end of each held-out prediction's interval
     scores: Scores
     score_errors: Scores
     baseline_scores: Scores
@@ -113,9 +115,8 @@ class Study(Result):
         }
         if data.sites is not None:
             columns["site"] = data.sites + 1
-        if isinstance(self.model.calibration, Intervals):
-            predicted = estimates[:, 0]
-            lower, upper = self.model.calibration.two_sided(predicted, self.distances[0], self.model.level(None))
+        if self.ends is not None:
+            predicted, (lower, upper) = estimates[:, 0], self.ends
             columns |= {"prediction": predicted, "lower": lower, "upper": upper, "error": predicted - data.y}
         else:
             columns["prediction"] = decode(target, estimates.argmax(axis=1))
@@ -149,7 +150,7 @@ class Study(Result):
         if at_new_site := new_site_in_words(data, provenance):
             statements.append(at_new_site)
         statements.append(validation_in_words(data, provenance))
-        if isinstance(self.model.calibration, Intervals):
+        if self.ends is not None:
             predictions = self.predictions
             width = float(np.median(predictions.upper - predictions.lower))
             statements.append(interval_in_words(data, self.model.level(None), width))
@@ -283,7 +284,8 @@ def finish_study(data: Dataset, recipe: Recipe, held_out: HeldOut, seed: int) ->
     """Score and calibrate the final fit, from the out-of-fold predictions alone."""
     held, final = held_out.model, held_out.model.final
     assert final
-    found = assess(data.sample, data.grouping, held_out)
+    age = data.schema.keys.index(data.schema.age) if data.schema.age else None
+    found = assess(data.sample, data.grouping, age, held_out)
     scores, errors, baseline_scores = found.tested
     site_scores, site_errors, site_baseline_scores = found.new_site or (None, None, None)
     shuffle_loss, shuffle_loss_errors = held.shuffle_loss()
@@ -314,15 +316,26 @@ def finish_study(data: Dataset, recipe: Recipe, held_out: HeldOut, seed: int) ->
     model = Model(
         data.schema,
         final.predictor,
-        found.calibration,
+        found.calibrated.tested,
         found.domain,
         data.y,
         data.groups,
         data.rows,
         provenance,
         site_map=data.grouping.site_map,
-        site_calibration=found.site_calibration,
+        site_calibration=found.calibrated.new_site,
         censored=data.censored,
         held_out=None if data.sample.classes else held.predictions[0, :, 0],
+        process=found.calibrated.process,
     )
-    return Study(data, recipe, model, held, found.distances, scores, errors, baseline_scores)
+    ends = _held_out_ends(model, found.calibrated.errors) if found.calibrated.errors else None
+    return Study(data, recipe, model, held, ends, scores, errors, baseline_scores)
+
+
+def _held_out_ends(model: Model, errors: HeldOutErrors) -> Array:
+    assert model.held_out is not None
+    posterior, calibration = model.posterior, model.numeric_calibration
+    points = at_one_site(model.features(model.domain.tests))
+    moments = errors.mean, errors.variance - posterior.noise_variance
+    held_out = distribute(posterior, points, moments, model.held_out, calibration, calibration)
+    return np.array(held_out.interval(model.level(None)))

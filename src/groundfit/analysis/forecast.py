@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,17 +16,18 @@ from groundfit.core.schema import Schema
 from groundfit.messages import Option, count, tr
 from groundfit.model.cases import FAR_BELOW, limit_far_below, match_cases, not_used
 from groundfit.model.model import Model, ModelSource, as_model
-from groundfit.reference.forecasting import BatchCorrection, batch_correction
 from groundfit.tables.later import LaterTests, find_batches, read_later
-from groundfit.tables.partitions import equal_rows, first_rows
+from groundfit.tables.partitions import first_rows
 from groundfit.tables.table import TableSource, open_table
-from groundfit.validation.calibration import USUAL_LEVEL, check_level, usual_level
-from groundfit.validation.early_strength import FEWEST_MIXES, Correction, Curve, learn_correction, to_curve
+from groundfit.validation.levels import USUAL_LEVEL
+from groundfit.validation.predictive.distribution import Distribution
+from groundfit.validation.predictive.early_breaks import Forecast, given_breaks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FAR = 3  # a break so many times stronger or weaker than its mix should give is more likely a slip than a batch
+_SUSPECT = 2.5  # standard deviations below which a break may mean a faulty batch
 
 
 def _age_position(model: Model) -> int:
@@ -43,53 +42,19 @@ def _age_position(model: Model) -> int:
     return schema.keys.index(schema.age)
 
 
-def _held_out(model: Model) -> Array:
-    """A model saved by 0.2.0 holds its rows but not their held-out predictions, so it is validated again."""
-    if model.held_out is not None:
-        return model.held_out
-    from groundfit.analysis.update import recipe_of
-    from groundfit.parallel.tasks import Running
-    from groundfit.validation.assess import succeeded
-    from groundfit.validation.crossval import cross_validate, plan_folds
-
-    seed = model.provenance.seed
-    recipes = {"model": recipe_of(model.provenance)}
-    outcome = cross_validate(recipes, model.sample, plan_folds(model.sample, seed, repeats=1), seed, Running())
-    return succeeded(outcome["model"]).predictions[0, :, 0]
+class _Batch(NamedTuple):
+    age: float  # of its last break
+    is_far: bool  # from what its mix should give
+    forecast: Forecast
 
 
-class _Corrections:
-    """A correction for each set of early ages, learnt when it is first needed."""
-
-    def __init__(self, model: Model, late_age: float) -> None:
-        at, tests = _age_position(model), model.domain.tests
-        usable = tests[:, at] > 0
-        if model.censored is not None:
-            usable &= model.censored == 0
-        mixes = equal_rows(np.column_stack([np.delete(tests, at, axis=1), model.groups]))
-        if len(np.unique(mixes)) == len(np.unique(equal_rows(np.column_stack([mixes, tests[:, at]])))):
-            mixes = model.groups  # some input was measured on each specimen
-        self._tests = mixes[usable], tests[usable, at], model.results[usable], _held_out(model)[usable]
-        self._late_age = late_age
-        self.for_ages = cache(self._learn)
-
-    def _learn(self, early_ages: tuple[float, ...]) -> Correction:
-        correction = learn_correction(*self._tests, early_ages, self._late_age)
-        if correction is None:
-            raise InputError(
-                "too_few_pairs",
-                "A forecast is learnt from mixes that were tested at two ages, and the model has fewer than {fewest}.",
-                "Add such tests and fit again, or use {command.predict}, which needs no early break.",
-                field="model",
-                fewest=FEWEST_MIXES,
-            )
-        return correction
-
-
-@dataclass(frozen=True, eq=False)
-class _Batch:
-    early: Curve
-    correction: Correction | BatchCorrection
+def _batch(cases: Distribution, early: Array, late: int, ages: Array, breaks: Array) -> _Batch:
+    """`early` and `late` are positions in `cases`. Each early one has its entry in `ages` and `breaks`."""
+    distinct, first, age = np.unique(ages, return_index=True, return_inverse=True)
+    specimens = np.bincount(age)
+    means, own = np.bincount(age, breaks) / specimens, cases.take(np.append(early[first], late))
+    is_far = (means > _FAR * own.estimate[:-1]) | (_FAR * means < own.estimate[:-1])
+    return _Batch(distinct[-1], bool(is_far.any()), given_breaks(own, means, specimens))
 
 
 def _early_rows(tests: LaterTests, ages: Array, youngest: float, late_age: float, findings: list[Finding]) -> Array:
@@ -188,50 +153,34 @@ def _what_is_forecast(schema: Schema, age: str, at_least: float | None) -> Findi
     )
 
 
-def _level(asked: float | None, model: Model, batches: Mapping[int, _Batch], findings: list[Finding]) -> float:
-    mixes = min([batch.correction.mixes for batch in batches.values()], default=model.calibration.groups)
-    if asked is not None:
-        return check_level(asked, mixes, field="level")
-    level = min(usual_level(mixes), model.level(None))
-    if level < USUAL_LEVEL:
+def _level(asked: float | None, model: Model, findings: list[Finding]) -> float:
+    level = model.level(asked)
+    if asked is None and level < USUAL_LEVEL:
         findings.append(
             Finding(
                 "level",
                 "The level is {level:g}: {groups} independent tests support no more.",
                 level=level,
-                groups=mixes,
+                groups=model.calibration.groups,
             )
         )
     return level
 
 
-def _chance(deviations: Array, margin: Array, level: float, mixes: Array) -> Array:
-    """Of a result above a limit that is `deviations` away, by the t distribution that gives the same interval."""
-    from scipy.special import stdtr, stdtrit
-
-    freedom = np.minimum(mixes - 1, 8)  # real errors have heavy tails, however many there are
-    return stdtr(freedom, -deviations * stdtrit(freedom, (1 + level) / 2) / np.maximum(margin, 1e-12))
-
-
 def _correct(
-    answer: dict[str, Array], batches: Mapping[int, _Batch], level: float, at_least: float | None, groups: int
-) -> Array:
-    """Moves each batch that has early breaks, and its interval, to its forecast. Returns a mask of suspect ones."""
-    plain = answer["prediction"].copy()
-    deviations = (at_least or 0) - plain
-    margins = np.where(deviations < 0, plain - answer["lower"], answer["upper"] - plain)
-    mixes, suspect = np.full(len(plain), groups), np.zeros(len(plain), bool)
+    answer: dict[str, Array], plain: Distribution, batches: Mapping[int, _Batch], level: float, at_least: float | None
+) -> None:
+    """Moves each batch that has early breaks to its forecast. One that had no interval gets none, and no chance."""
+    unclaimed, chance = np.isnan(answer["lower"]), plain.chance(at_least or 0)
+    answer["prediction"] = plain.estimate.copy()
     for place, batch in batches.items():
-        found = batch.correction.forecast(batch.early, plain[place])
-        margin = batch.correction.errors.at(level)
-        answer["prediction"][place] = found.strength
-        answer["lower"][place], answer["upper"][place] = found.plus(-margin), found.plus(margin)
-        deviations[place], margins[place] = found.deviations_to(at_least or 0), margin
-        mixes[place], suspect[place] = batch.correction.mixes, found.suspect
+        for name, share in (("lower", (1 - level) / 2), ("prediction", 0.5), ("upper", (1 + level) / 2)):
+            answer[name][place] = batch.forecast.quantile(share)
+        chance[place] = batch.forecast.chance(at_least or 0)
+    answer["lower"][unclaimed] = answer["upper"][unclaimed] = chance[unclaimed] = np.nan
     if at_least is not None:
-        answer["chance"] = _chance(deviations, margins, level, mixes)
-    answer["from_mix_alone"] = plain
-    return suspect
+        answer["chance"] = chance
+    answer["from_mix_alone"] = plain.estimate
 
 
 def _low_breaks(rows: Array) -> list[Finding]:
@@ -245,10 +194,6 @@ def _low_breaks(rows: Array) -> list[Finding]:
         rows=rows,
     )
     return [low]
-
-
-def _is_far(early: Curve) -> bool:
-    return bool(((early.measured > _FAR * early.predicted) | (_FAR * early.measured < early.predicted)).any())
 
 
 def _cautions(batches: Mapping[int, _Batch], rows: Array, inside: Array, unanswered: Array) -> list[Finding]:
@@ -272,16 +217,7 @@ def _cautions(batches: Mapping[int, _Batch], rows: Array, inside: Array, unanswe
                 number=count(len(unbroken), "batch"),
             )
         )
-    if other_ages := [rows[place] for place, batch in batches.items() if not batch.correction.exact]:
-        findings.append(
-            Finding(
-                "other_ages",
-                "Few of the model's mixes were tested at both the early and the later age of {rows}, so the nearest "
-                "ages stand in, and the interval is less sure.",
-                rows=other_ages,
-            )
-        )
-    if far := [rows[place] for place, batch in batches.items() if inside[place] and _is_far(batch.early)]:
+    if far := [rows[place] for place, batch in batches.items() if inside[place] and batch.is_far]:
         findings.append(
             Finding(
                 "far_break",
@@ -365,16 +301,6 @@ def forecast(
     early = np.flatnonzero(_early_rows(tests, ages, model.domain.low[at], age, findings))
     unanswered = _unanswered(tests, ages, age, codes, early)
     early = early[~unanswered[codes[early]]]
-    predicted = model.estimate(matched.X)[:, 0]
-    corrections = None if model.borrowed else _Corrections(model, age)
-    batches = {}
-    for place, members in pd.Series(early).groupby(codes[early]):
-        own = members.to_numpy()
-        curve = to_curve(ages[own], tests.y[own], predicted[own])
-        if corrections:
-            batches[place] = _Batch(curve, corrections.for_ages(tuple(curve.ages)))
-        else:
-            batches[place] = _Batch(curve, batch_correction(model, matched.X[own[0]], at, np.append(curve.ages, age)))
 
     first = first_rows(codes)
     if not naming_columns and len(first) < len(np.unique(tests.table.rows)):
@@ -390,21 +316,29 @@ def forecast(
     later = matched.X[first]
     later[:, at] = age
     sources = model.sources_in(tests.table, tests.mapping)
-    level = _level(level, model, batches, findings)
-    answer = model.answer(later, level, None if sources is None else sources[first])
-    suspect = _correct(answer, batches, level, at_least, model.calibration.groups)
+    later_sources = None if sources is None else sources[first]
+    both_sources = None if sources is None else np.append(sources[first], sources)
+    cases = model.distribution(np.vstack([later, matched.X]), both_sources)
+    batches = {}
+    for place, members in pd.Series(early).groupby(codes[early]):
+        own = members.to_numpy()
+        batches[place] = _batch(cases, len(first) + own, place, ages[own], tests.y[own])
+    level = _level(level, model, findings)
+    answer = model.answer(later, level, later_sources)
+    _correct(answer, cases.take(np.arange(len(first))), batches, level, at_least)
     _withhold(answer, unanswered)
-    answer["early_age"] = np.array([batches[k].early.ages[-1] if k in batches else np.nan for k in range(len(first))])
+    answer["early_age"] = np.array([batches[k].age if k in batches else np.nan for k in range(len(first))])
     answer["forecast_age"] = later[:, at]
     answer["unit"] = np.full(len(first), model.schema.target.unit, object)
 
     rows = tests.table.rows[first]
     names = tests.table.to_frame().iloc[first, naming_columns].reset_index(drop=True)
     frame = pd.concat([pd.DataFrame({"row": rows}), names, pd.DataFrame(answer)], axis=1)
+    findings += model.site_findings(later, later_sources)
     findings += [*_cautions(batches, rows, answer["in_domain"], unanswered), *model.cautions]
     if at_least is not None and at_least < model.results.min() / FAR_BELOW:
         findings.append(limit_far_below(f"{at_least:g}", model.schema.target, model.results.min()))
-    findings += _low_breaks(rows[suspect])
+    findings += _low_breaks(rows[[place for place, batch in batches.items() if batch.forecast.surprise < -_SUSPECT]])
     findings.append(_what_is_forecast(model.schema, model.schema.inputs[at].show(age), at_least))
     frame.attrs = {"level": level, "findings": Findings(findings)}
     return frame

@@ -36,7 +36,7 @@ from groundfit.model.provenance import Provenance
 from groundfit.parallel.blas import one_thread
 from groundfit.parallel.tasks import Running
 from groundfit.reference.adapting import adapt
-from groundfit.reference.assessing import expected_errors, hold_out, in_deviations, site_domain, to_scores
+from groundfit.reference.assessing import expected_errors, hold_out, site_domain, to_scores
 from groundfit.reference.backfill import link_backfill
 from groundfit.reference.link import Link
 from groundfit.reference.matching import link_tests
@@ -60,23 +60,12 @@ class ReferenceStudy(Study):
     """Its scores are for a new mix at the user's site. With one mix, none of `predictions` can be held out."""
 
     borrowing: Borrowing
-    ends: Array  # of each held-out prediction's interval
 
     @property
     def importance(self) -> DataFrame:
         """How far the prediction moves when each input is shuffled over the domain, in the target's unit squared."""
         provenance = self.model.provenance
         return ranked(self.data.schema, np.array(provenance.shuffle_loss), np.array(provenance.shuffle_loss_errors))
-
-    @property
-    def predictions(self) -> DataFrame:
-        import pandas as pd
-
-        data, held = self.data, self.out_of_fold
-        predicted, (lower, upper) = held.predictions[0, :, 0], self.ends
-        about = {"row": data.rows, "group": data.groups + 1, "fold": held.folds[0] + 1, "measured": data.y}
-        answers = {"prediction": predicted, "lower": lower, "upper": upper, "error": predicted - data.y}
-        return pd.DataFrame(about | answers)
 
     def with_learning_curve(self, *_: object, **__: object) -> Study:
         raise InputError(
@@ -145,11 +134,12 @@ def _taken_as(data: Dataset) -> Iterator[Finding]:
         )
 
 
-def _by_row(trials: Sequence[Trial], folds: Array, widening: float, deviations: float) -> Array:
+def _by_row(trials: Sequence[Trial], folds: Array, model: Model) -> Array:
     """Each row's held-out prediction, and the ends of its interval."""
     found = np.full((3, len(folds)), np.nan)
     for fold, trial in enumerate(trials):
-        found[:, folds == fold] = trial.predicted, *trial.ends(widening * deviations)
+        ends = trial.distribution(model.numeric_calibration).interval(model.level(None))
+        found[:, folds == fold] = trial.predicted, *ends
     return found
 
 
@@ -191,7 +181,8 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         slips=slips_in(data.findings),
         versions=software_versions(),
     )
-    calibration = in_deviations(mixes + link.mixes if borrows else mixes)
+    borrowed = SitePosterior(link.ratios, link.encoder, site, errors.widening)
+    calibration = borrowed.calibration(mixes + link.mixes if borrows else mixes)
     model = Model(
         schema,
         final.predictor,
@@ -202,7 +193,7 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         data.rows,
         provenance,
         reference=reference,
-        borrowed=SitePosterior(link.ratios, link.encoder, site, errors.widening),
+        borrowed=borrowed,
     )
     shuffled = _shuffle_loss(model, link, borrows, seed)
     losses, loss_errors = shuffled.mean(axis=0).tolist(), shuffled.std(axis=0).tolist()
@@ -215,7 +206,7 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         findings.append(no_help(link))
     elif link.sizes and not link.sizes[0] / PRIOR.unlike_size < site.scale.size < link.sizes[1] * PRIOR.unlike_size:
         findings.append(unlike_in_size(schema.target, site.scale.size / np.sqrt(np.prod(link.sizes))))
-    by_row = _by_row(trials, folds, errors.widening, calibration.either.at(model.level(None)))
+    by_row = _by_row(trials, folds, model)
     held = OutOfFold(by_row[None, 0, :, None], folds[None], shuffled, (), 0.0, final)
     borrowing = Borrowing(reference.name, reference.tests is None, borrows, link.sites, errors.sites, mixes, own_share)
     return ReferenceStudy(
@@ -223,12 +214,11 @@ def _study(data: Dataset, recipe: Recipe, reference: Reference, link: Link, fold
         recipe,
         model,
         held,
-        np.zeros((1, len(data))),
+        by_row[1:],
         scores,
         score_errors,
         baseline_scores,
         borrowing=borrowing,
-        ends=by_row[1:],
     )
 
 

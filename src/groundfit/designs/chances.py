@@ -5,27 +5,22 @@ from copy import copy
 
 import numpy as np
 
-from groundfit.core.errors import InputError
 from groundfit.core.sample import Array
 from groundfit.designs.evaluator import Evaluator
 from groundfit.designs.expressions import Limit
 
-_LEVELS_TRIED, _HIGHEST_LEVEL = 12, 0.999
+_LEVELS_TRIED = 12
 
 
 def _risks(evaluator: Evaluator, point: Array, limits: list[Limit], least_level: float) -> list[float]:
     """Each limit's chance of being missed, from the highest level at which it still holds."""
     space = evaluator.space
-    groups = min(model.calibration.groups for model in space.models)
-    most = max(min(groups / (groups + 1), _HIGHEST_LEVEL), least_level)
+    most = max(min(model.highest_level for model in space.models if not model.schema.target.levels), least_level)
     tails = dict.fromkeys(limits, 1 - least_level)
     stricter = copy(evaluator)
     for tail in np.geomspace(1 - least_level, 1 - most, _LEVELS_TRIED)[1:]:
         stricter.level = 1 - tail
-        try:
-            values = stricter.predict(space.values(point))
-        except InputError:  # a new site's calibration supports fewer levels
-            break
+        values = stricter.predict(space.values(point))
         tails |= {limit: tail for limit in limits if stricter.margin(limit, values)[0] >= 0}
     return [tail * max(evaluator.ways_to_fail(limit), 1) for limit, tail in tails.items()]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from groundfit.core.errors import at_fault
 from groundfit.core.sample import Array
-from groundfit.designs.allowance import design_bounds
+from groundfit.designs.allowance import allowance_of, design_bounds
 from groundfit.designs.expressions import Limit, Query
 from groundfit.designs.space import DesignSpace
 from groundfit.designs.variables import Values, size
@@ -51,6 +51,8 @@ class Evaluator:
         if space.quantities.extrapolate:
             self.waived.add(DOMAIN)
         self.has_choice = any(variable.count > 1 for variable in space.free)
+        numeric = (model for model in space.models if not model.schema.target.levels)
+        self.allowances = {model: allowance_of(model) if self.has_choice else 0.0 for model in numeric}
         confidence = space.problem.confidence
         # A limit that can fail in several ways shares its risk among them, so that it still holds as a whole.
         most = max([self.ways_to_fail(limit) for limit in space.limits] + [1])
@@ -85,17 +87,14 @@ class Evaluator:
             X = self.space.inputs(values, query)
             broken = ~np.isfinite(X).all(axis=1)
             X[broken] = np.nan
-            placed = model.place(X)
-            stray += placed.excess
+            stray += model.place(X).excess
             values[query.name] = estimate = np.where(broken, np.nan, model.estimate(X)[:, output])
             if model.schema.target.levels or not self.level:
                 continue
             with at_fault("confidence"):
                 model.level(self.level)
-            if self.has_choice:
-                bounds = design_bounds(model, X, estimate, placed, self.level)
-            else:
-                bounds = model.bounds(X, estimate, placed.distance, self.level)
+            distribution = model.to_decide_by(X, estimate=estimate)
+            bounds = design_bounds(model, X, distribution, self.level, self.allowances[model])
             values[f"{query.name}_lower"], values[f"{query.name}_upper"] = bounds
         return values | {DOMAIN: stray}
 

@@ -1,13 +1,13 @@
 """`suggest`: the next tests, by Thompson sampling.
 
-Each test is the best design under one function drawn from a Gaussian process's posterior, so tests go where the
+Each test is the best design under one function drawn from the model's predictive distribution, so tests go where the
 optimum may be, and spread out as far as the data leave that in doubt.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +16,8 @@ from groundfit.core.errors import InputError, naming, require_whole
 from groundfit.core.findings import Finding
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, show_number
-from groundfit.designs.allowance import unforeseen_margins
+from groundfit.core.slip import slip_cautions
+from groundfit.designs.allowance import at_tested_sites
 from groundfit.designs.bind import pose
 from groundfit.designs.blocking import round_away
 from groundfit.designs.evaluator import DOMAIN, Evaluator
@@ -27,10 +28,10 @@ from groundfit.designs.search import candidates
 from groundfit.designs.space import DesignSpace
 from groundfit.designs.variables import Values, size
 from groundfit.messages import Option, listing
-from groundfit.model.model import Model, ModelSource
+from groundfit.model.model import ModelSource
 from groundfit.parallel.blas import one_thread
 from groundfit.tables.dataset import decode
-from groundfit.validation.posterior import Posterior
+from groundfit.validation.predictive.distribution import Distribution
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,18 +41,8 @@ _POOL, _SHORTLIST, _APART = 8000, 800, 0.12
 _HOPES = (0, 0.5, 1, 2)
 
 
-def _margins(model: Model, X: Array, level: float | None) -> Array:
-    """(2, rows): how far below and above a known law a design's bounds would lie, on the process's scale."""
-    if level is None:
-        return np.zeros((2, len(X)))
-    scatter = NormalDist().inv_cdf(level) * np.sqrt(model.posterior.process.noise)
-    return np.hypot(scatter, unforeseen_margins(model, X, level))
-
-
-def _outcome(posterior: Posterior, name: str, law: Array, margins: Array) -> Values:
-    """The quantity and its bounds if `law` were the truth."""
-    sides = {name: law, f"{name}_lower": law - margins[0], f"{name}_upper": law + margins[1]}
-    return {side: posterior.process.unscaled(scaled) for side, scaled in sides.items()}
+def _outcome(name: str, law: Array, lower: Array, upper: Array) -> Values:
+    return {name: law, f"{name}_lower": lower, f"{name}_upper": upper}
 
 
 def _order(evaluator: Evaluator, values: Values, weights: Array) -> Array:
@@ -131,7 +122,8 @@ def suggest(
             )
         outlook = _Outlook(evaluator, points[rows])
         sheet = _sheet(space, space.values(_choose(outlook, min(count, len(rows)), rng)))
-        sheet.attrs["findings"] = (*space.findings, *parted, *_out_of_reach(outlook))
+        slips = [caution for model in space.models for caution in slip_cautions(model.provenance.slips)]
+        sheet.attrs["findings"] = (*space.findings, *parted, *_out_of_reach(outlook), *slips)
         return sheet
 
 
@@ -142,23 +134,25 @@ class _Outlook:
         space = evaluator.space
         self.evaluator, self.points = evaluator, points
         models = {query: space.predicted[query.quantity][0] for query in space.queries}
-        self.posteriors = {query: model.posterior for query, model in models.items() if not model.schema.target.levels}
         self.values = space.values(points) | {DOMAIN: np.zeros(len(points))}
-        self._marginals: dict[Query, tuple[Array, Array]] = {}
-        self.margins: dict[Query, Array] = {}
+        self.learnable: dict[Query, Distribution] = {}  # its law's variance is what testing a mix would show
+        self.lasting: dict[Query, Distribution] = {}  # and this one's is what a design would still have to allow for
         for query, model in models.items():
             X = space.inputs(self.values, query)
-            if query in self.posteriors:
-                self._marginals[query] = model.posterior.marginal(X)
-                self.margins[query] = _margins(model, X, evaluator.level)
-            else:  # a class's probability has no posterior, so it is taken from the model as it stands
+            if model.schema.target.levels:  # a class's probability is taken from the model as it stands
                 self.values[query.name] = model.estimate(X)[:, space.predicted[query.quantity][1]]
+                continue
+            whole = model.distribution(X)
+            learnable = np.minimum(at_tested_sites(model, X, whole).law_variance, whole.law_variance)
+            self.learnable[query] = replace(whole, law_variance=learnable)
+            self.lasting[query] = replace(whole, law_variance=whole.law_variance - learnable)
 
     def hoping(self, deviations: float) -> Values:
         """The candidates' values if the truth were so many deviations kinder than expected."""
-        hoped = self.values.copy()
-        for query, (mean, doubt) in self._marginals.items():
-            hoped |= _outcome(self.posteriors[query], query.name, mean, self.margins[query] - deviations * doubt)
+        hoped, level = self.values.copy(), self.evaluator.level or 0.5
+        for query, lasting in self.lasting.items():
+            lower, upper = lasting.bounds(level, -deviations * np.sqrt(self.learnable[query].law_variance))
+            hoped |= _outcome(query.name, lasting.scale.unscaled(lasting.centre), lower, upper)
         return hoped
 
 
@@ -213,12 +207,12 @@ def _choose(outlook: _Outlook, count: int, rng: np.random.Generator) -> Array:
     if len(rows) < count:
         rows = np.arange(len(outlook.points))[: max(count, _SHORTLIST)]
     points, values = outlook.points[rows], {key: column[rows] for key, column in outlook.values.items()}
-    joints = [posterior.joint(space.inputs(values, query)) for query, posterior in outlook.posteriors.items()]
+    laws = {query: learnable.take(rows).draw_laws(count, rng) for query, learnable in outlook.learnable.items()}
     nearest, chosen = np.full(len(rows), np.inf), []
-    for _ in range(count):
-        for (query, posterior), (mean, root) in zip(outlook.posteriors.items(), joints):
-            law = mean + root @ rng.standard_normal(len(rows))
-            values |= _outcome(posterior, query.name, law, outlook.margins[query][:, rows])
+    for draw in range(count):
+        for query, drawn in laws.items():
+            known = replace(outlook.lasting[query].take(rows), centre=drawn[draw])
+            values |= _outcome(query.name, known.scale.unscaled(known.centre), *known.bounds(evaluator.level or 0.5))
         order = _order(evaluator, values, rng.dirichlet(np.ones(len(space.objectives))))
         chosen.append(order[(nearest[order] >= min(_APART, nearest.max())).argmax()])
         nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))

@@ -109,20 +109,6 @@ def fixed_settings(models: Sequence[Model], fixed: Mapping[str, Label]) -> Itera
 
 def chance_of_reaching(model: Model, case: Array, least: float) -> tuple[float, bool]:
     """The chance that a new test of one case reaches `least`, and whether the tests can resolve none more extreme."""
-    X = case[None]
-    estimate, distance = model.estimate(X)[:, 0], model.domain.place(X).distance
-    chance = 0.5
-    for percent in range(50, 100):
-        try:
-            lower, upper = model.bounds(X, estimate, distance, percent / 100)
-        except InputError as error:
-            if error.code != "level_too_high":
-                raise
-            break
-        if lower[0] >= least:
-            chance = percent / 100
-        elif upper[0] < least:
-            chance = (100 - percent) / 100
-        else:
-            return chance, False
-    return chance, True
+    chance, most = float(model.to_decide_by(case[None]).chance(least)[0]), model.highest_level
+    resolved = min(max(round(chance, 2), round(1 - most, 2)), most)
+    return resolved, not 1 - most < chance < most

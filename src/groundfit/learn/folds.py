@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from groundfit.core.ordering import group_numbers, sort_rows
+from groundfit.core.ordering import group_numbers, row_order, sort_rows
 from groundfit.core.sample import Array, Sample
 
 
@@ -54,14 +54,21 @@ def hold_out(sample: Sample, share: float, seed: int) -> tuple[Array, Array]:
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
+def thin_rows(sample: Sample, rows: int, seed: int) -> Array:
+    """The positions of about `rows` rows at the most, in whole groups where the groups are small."""
+    if len(sample) <= rows:
+        return np.arange(len(sample))
+    order = row_order(sample)
+    if sample.group_count * rows < 50 * len(sample):
+        return order[np.sort(np.random.default_rng(seed).permutation(len(sample))[:rows])]
+    return order[hold_out(sample.take(order), rows / len(sample), seed)[1]]
+
+
 def thin(sample: Sample, rows: int, seed: int) -> Sample:
-    """About `rows` rows at the most, in whole groups where the groups are small."""
     if len(sample) <= rows:
         return sample
     sample = sort_rows(sample)
-    if sample.group_count * rows < 50 * len(sample):
-        return sample.take(np.sort(np.random.default_rng(seed).permutation(len(sample))[:rows]))
-    return sample.take(hold_out(sample, rows / len(sample), seed)[1])
+    return sample.take(thin_rows(sample, rows, seed))
 
 
 def neighbourhoods(sample: Sample, most: int) -> list[Array]:

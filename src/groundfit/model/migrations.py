@@ -76,8 +76,16 @@ def _from_1(model: Json) -> Json:
     return parts
 
 
+def _from_2(model: Json) -> Json:
+    """A number's conformal intervals and its process for designs are dropped. Loading learns its distribution anew."""
+    parts = entries(model)
+    if entries(parts["calibration"])["type"] == "intervals":
+        return parts | {"calibration": None, "site_calibration": None, "process": None}
+    return parts
+
+
 # Each step, by the version that it reads.
-STEPS: dict[int, Callable[[Json], Json]] = {1: _from_1}
+STEPS: dict[int, Callable[[Json], Json]] = {1: _from_1, 2: _from_2}
 VERSION = max(STEPS) + 1
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,16 +19,23 @@ from groundfit.learn.predictors.base import Predictor
 from groundfit.messages import Message, count, phrase, tr
 from groundfit.model.cases import match_cases, unused_factors
 from groundfit.model.file import read_model, write_model
-from groundfit.model.new_site import new_site_finding, no_bound
+from groundfit.model.new_site import new_site_finding, no_bound, source_findings
 from groundfit.model.provenance import Provenance, still_biased
 from groundfit.parallel.threads import in_threads
 from groundfit.tables.dataset import Dataset, decode, to_frame, to_sample
+from groundfit.tables.simulated import simulated_findings
 from groundfit.tables.site_map import SiteMap
 from groundfit.tables.stack import with_ages
 from groundfit.tables.table import Table, TableSource, open_table
-from groundfit.validation.calibration import USUAL_LEVEL, ClassCalibration, Intervals, check_level, usual_level
+from groundfit.validation.calibration import ClassCalibration
 from groundfit.validation.domain import Domain, Placement
-from groundfit.validation.posterior import Posterior, Process, tune_process
+from groundfit.validation.levels import USUAL_LEVEL, check_level, highest_level
+from groundfit.validation.predictive.assessing import Evidence
+from groundfit.validation.predictive.calibration import Calibration
+from groundfit.validation.predictive.distribution import Distribution, distribute
+from groundfit.validation.predictive.posterior import Posterior
+from groundfit.validation.predictive.preset import PRESET
+from groundfit.validation.predictive.process import Points, Process
 from groundfit.validation.reference_domain import borrowed_range_findings
 from groundfit.validation.reference_site import Reference, SitePosterior
 from groundfit.validation.sources import Sources
@@ -45,7 +52,7 @@ class Model:
 
     schema: Schema
     predictor: Predictor
-    calibration: Intervals | ClassCalibration
+    calibration: Calibration | ClassCalibration
     domain: Domain
     # The tests behind the model; their inputs are `domain.tests`.
     results: Array
@@ -53,12 +60,12 @@ class Model:
     rows: Array
     provenance: Provenance
     site_map: SiteMap | None = None  # None if the tests are from one site
-    site_calibration: Intervals | ClassCalibration | None = None  # for a new site; None if there were too few
+    site_calibration: Calibration | ClassCalibration | None = None  # for a new site; None if there were too few
     censored: Array | None = None  # as in `Sample`
     held_out: Array | None = None  # each test's out-of-fold prediction, for a quantity; not in format 1
-    process: Process | None = None  # for designs. It is tuned when first needed, and saved with the model.
+    process: Process | None = None  # the prior of a number's distribution
     reference: Reference | None = None  # what it was fitted with, whether or not that helped
-    borrowed: SitePosterior | None = None  # from a fit with a reference; the calibration is then in its deviations
+    borrowed: SitePosterior | None = None  # from a fit with a reference, which is then the prior
 
     def __post_init__(self) -> None:
         age = self.schema.keys.index(self.schema.age) if self.schema.age else None
@@ -79,21 +86,30 @@ class Model:
         return to_sample(self.schema, self.domain.tests, self.results, self.groups, self.censored)
 
     @cached_property
-    def _tuned_process(self) -> Process:
-        return self.process or tune_process(self.sample)
-
-    @cached_property
     def posterior(self) -> Posterior:
         """How well the tests fix a numeric target at each mix."""
         if self.borrowed:
-            return cast(Posterior, self.borrowed)
-        return Posterior(self._tuned_process, self.sample)
+            return self.borrowed.site.posterior
+        assert self.process
+        return Evidence(self.process, self.sample, self.sites).posterior
+
+    def features(self, X: Array) -> Array:
+        """Cases as the posterior sees them."""
+        prior = self.borrowed or self.process
+        assert prior
+        return prior.features(X)
+
+    @property
+    def numeric_calibration(self) -> Calibration:
+        assert isinstance(self.calibration, Calibration)
+        return self.calibration
 
     @property
     def cautions(self) -> list[Finding]:
         """What anyone who builds on this model must be told."""
         changes = [self.provenance.drift.finding()] if self.provenance.drift else []
         changes += slip_cautions(self.provenance.slips)
+        changes += simulated_findings(self.domain.tests, self.results)
         if self.provenance.later_bias is not None:
             changes.append(still_biased(self.provenance.later_bias, self.schema.target))
         if self.provenance.beats_baseline:
@@ -116,9 +132,19 @@ class Model:
         raw = in_threads(self.predictor.predict, X)
         return self.calibration.probabilities(raw) if isinstance(self.calibration, ClassCalibration) else raw
 
+    @property
+    def _prior_groups(self) -> int:
+        return 0 if self.schema.target.levels else PRESET.level_groups
+
+    @property
+    def highest_level(self) -> float:
+        """The highest level that the tests support, in whole per cent."""
+        return highest_level(self.calibration.groups + self._prior_groups)
+
     def level(self, asked: float | None) -> float:
-        groups = self.calibration.groups
-        return usual_level(groups) if asked is None else check_level(asked, groups, field="level")
+        if asked is None:
+            return min(USUAL_LEVEL, self.highest_level)
+        return check_level(asked, self.calibration.groups, "level", self._prior_groups)
 
     @property
     def sites(self) -> Array | None:
@@ -144,7 +170,7 @@ class Model:
     def _sources(self) -> Sources | None:
         if self.site_map is None or self.site_map.source is None or self.borrowed:
             return None
-        return Sources(self.site_map.source, self.site_map.marks[:, -1], self.sample, self.held_out, self.domain)
+        return Sources(self.site_map.source, self.site_map.marks[:, -1], self.domain)
 
     def _named(self, X: Array, source: Array | None) -> Array:
         assert self.site_map
@@ -166,43 +192,28 @@ class Model:
 
     def site_findings(self, X: Array, source: Array | None = None) -> list[Finding]:
         """What must be said if some of these cases are at a new site, or at a source that the model does not fit."""
-        findings = self._sources.findings(self._named(X, source)) if self._sources else []
-        findings += borrowed_range_findings(self.domain, self.schema.inputs, X)
+        findings = borrowed_range_findings(self.domain, self.schema.inputs, X)
+        if self._sources and self.process:
+            findings += source_findings(self._sources.column, self._named(X, source), self.distribution(X, source))
         cases = int(self.new_site(X, source).sum())
         if self.site_map and cases:
             findings.append(new_site_finding(self.site_map, cases, calibrated=self.site_calibration is not None))
         return findings
 
-    def interval(
-        self, X: Array, estimate: Array, distance: Array, level: float, source: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Two-sided, by the calibration that fits each case. NaN at a new site if there were too few to calibrate."""
-        if self.borrowed and isinstance(self.calibration, Intervals):
-            return self.borrowed.ends(X, estimate, self.calibration.either.at(level))
-        return self._by_case(lambda own: own.two_sided(estimate, distance, level), self.new_site(X, source))
+    def distribution(self, X: Array, source: Array | None = None, estimate: Array | None = None) -> Distribution:
+        """Of a new test of each case, for a numeric target. Giving the model's `estimate` saves computing it again."""
+        sites = self.site_map.site_of(X, source) if self.site_map else np.zeros(len(X), int)
+        points, tested = Points(self.features(X), sites), self.numeric_calibration
+        new_site = self.site_calibration if isinstance(self.site_calibration, Calibration) else tested
+        estimate = self.estimate(X)[:, 0] if estimate is None else estimate
+        return distribute(self.posterior, points, self.posterior.marginal(points), estimate, tested, new_site)
 
-    def bounds(
-        self, X: Array, estimate: Array, distance: Array, level: float, source: Array | None = None
-    ) -> tuple[Array, Array]:
-        """One-sided, to decide by. So a new site is refused if there were too few to calibrate."""
-        if self.borrowed and isinstance(self.calibration, Intervals):
-            return self.borrowed.ends(X, estimate, self.calibration.below.at(level))
-        new = self.new_site(X, source)
-        if self.site_map and self.site_calibration is None and new.any():
+    def to_decide_by(self, X: Array, source: Array | None = None, estimate: Array | None = None) -> Distribution:
+        """As `distribution`, but a new site is refused if too few sites were tested to judge one."""
+        distribution = self.distribution(X, source, estimate)
+        if self.site_map and self.site_calibration is None and distribution.new_site.any():
             raise no_bound(self.site_map)
-        lower, upper = self._by_case(lambda own: own.one_sided(estimate, distance, level), new)
-        if self._sources:
-            return self._sources.widen(lower, upper, estimate, self._named(X, source), level)
-        return lower, upper
-
-    def _by_case(self, ends: Callable[[Intervals], tuple[Array, Array]], new: Array) -> tuple[Array, Array]:
-        """A new site is never given a narrower bound than a tested one."""
-        assert isinstance(self.calibration, Intervals)
-        lower, upper = ends(self.calibration)
-        if not new.any():
-            return lower, upper
-        low, high = ends(self.site_calibration) if isinstance(self.site_calibration, Intervals) else (np.nan, np.nan)
-        return np.where(new, np.minimum(lower, low), lower), np.where(new, np.maximum(upper, high), upper)
+        return distribution
 
     def answer(self, X: Array, level: float | None = None, source: Array | None = None) -> dict[str, Array]:
         """The columns of `predict`, for rows already in the schema's order and codes."""
@@ -211,9 +222,9 @@ class Model:
         new = self.new_site(X, source)
         unclaimed = new & (self.site_calibration is None)
         inside = placed.inside & ~unclaimed
-        if isinstance(self.calibration, Intervals):
+        if isinstance(self.calibration, Calibration):
             (predicted,) = estimates.T
-            lower, upper = self.interval(X, predicted, placed.distance, level, source)
+            lower, upper = np.where(unclaimed, np.nan, self.distribution(X, source, predicted).interval(level))
             columns = {"prediction": predicted, "lower": lower, "upper": upper}
         else:
             labels = self.schema.target.levels
@@ -342,8 +353,7 @@ class Model:
         --------
         >>> gf.fit("tests.xlsx").model.save("ucs.groundfit")  # doctest: +SKIP
         """
-        needs_process = not (self.schema.target.levels or self.borrowed)
-        write_model(path, replace(self, process=self._tuned_process) if needs_process else self)
+        write_model(path, self)
 
 
 def _label_sets(labels: tuple[Label, ...], marked: Array) -> Array:
@@ -369,9 +379,6 @@ def _check_whole(model: Model) -> None:
     for column, values in zip((*schema.inputs, schema.target), (*domain.tests.T, model.results), strict=True):
         if column.levels and not np.isin(values[~np.isnan(values)], range(len(column.levels))).all():
             raise ValueError(phrase("a test has a category that its column lacks"))
-    if model.process:
-        terms = model.process.terms(domain.high[None])
-        trial["variance"] = model.process.covariance(terms, terms) + model.process.noise
     if not all(np.isfinite(column).all() for column in trial.values() if column.dtype.kind == "f"):
         raise ValueError(phrase("it gives numbers that are not finite"))
 
@@ -387,7 +394,8 @@ def load(path: PathLike) -> Model:
     Returns
     -------
     Model
-        It predicts as it did when it was saved, in the units of the table that it was fitted on.
+        It predicts as it did when it was saved, in the units of the table that it was fitted on. A file from before
+        version 0.4.0 gets today's intervals, from the tests that it holds.
 
     Examples
     --------
@@ -395,6 +403,10 @@ def load(path: PathLike) -> Model:
     """
     try:
         model = read_model(path, Model)
+        if model.calibration is None:  # an earlier format, whose bounds the migration dropped
+            from groundfit.model.upgrading import with_distribution
+
+            model = with_distribution(model)
         _check_whole(model)
     except InputError:
         raise

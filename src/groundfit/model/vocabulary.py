@@ -36,9 +36,10 @@ from groundfit.learn.predictors.outputs import (
 from groundfit.learn.predictors.trees import Trees
 from groundfit.model.provenance import Provenance
 from groundfit.tables.site_map import SiteMap
-from groundfit.validation.calibration import ClassCalibration, Intervals, Quantiles, Spread
+from groundfit.validation.calibration import ClassCalibration, Quantiles
 from groundfit.validation.domain import Domain
-from groundfit.validation.posterior import Process
+from groundfit.validation.predictive.calibration import Calibration
+from groundfit.validation.predictive.process import BoxCox, Process, Variances
 from groundfit.validation.reference_domain import ReferenceDomain
 from groundfit.validation.reference_law import Basis, Law, Scale
 from groundfit.validation.reference_site import Conditioned, Ratios, Reference, ReferenceTests, SitePosterior
@@ -125,40 +126,54 @@ PARTS = (
         site_inputs="site_inputs",
     ),
     Part(
+        "box_cox",
+        BoxCox,
+        power="power",
+        shift="shift",
+        size="size",
+        top="top",
+        centre="centre",
+        spread="spread",
+        signed="signed",
+    ),
+    Part(
+        "variances",
+        Variances,
+        linear="linear",
+        products="products",
+        squares="squares",
+        steps="steps",
+        smooth="smooth",
+        site_level="site_level",
+        site_slopes="site_slopes",
+        site_growth="site_growth",
+        batch="batch",
+        specimen="specimen",
+    ),
+    Part(
         "process",
         Process,
         encoder="encoder",
-        stretch="stretch",
-        curvature="curvature",
-        slope="slope",
-        ramps="ramps",
-        ramp_slopes="ramp_slopes",
-        group_noise="group_noise",
-        row_noise="row_noise",
-        power="power",
-        centre="centre",
-        spread="spread",
+        low="low",
+        high="high",
+        scale="scale",
+        relevance="relevance",
+        roughness="roughness",
+        variances="variances",
+        age="age",
+        freedom="freedom",
+    ),
+    Part(
+        "calibration",
+        Calibration,
+        process_weight="process_weight",
+        size="size",
+        size_slope="size_slope",
+        shape="shape",
+        groups="groups",
+        drift_variance="drift_variance",
     ),
     Part("quantiles", Quantiles, scores="scores", shares="shares", groups="groups"),
-    Part(
-        "spread",
-        Spread,
-        cushion="cushion",
-        size_power="size_power",
-        usual_distance="usual_distance",
-        distance_power="distance_power",
-        farthest="farthest",
-    ),
-    Part(
-        "intervals",
-        Intervals,
-        spread="spread",
-        either="either",
-        below="below",
-        above="above",
-        floor="floor",
-        measured="measured",
-    ),
     Part(
         "class_calibration",
         ClassCalibration,

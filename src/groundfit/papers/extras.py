@@ -110,7 +110,7 @@ def _pipeline(run: Run) -> None:
     run.tables["populations"] = pd.DataFrame(rows)
     mines = open_table(BUNDLED / "pipeline_risk_field.csv")
     X = match(mines, run.data.schema.inputs).X
-    inside = learn_domain(sample, (np.arange(len(sample)) % 5)[None])[0].place(X).inside
+    inside = learn_domain(sample, (np.arange(len(sample)) % 5)[None]).place(X).inside
     predicted = decode(run.data.schema.target, run.fits["woa-rf"].predictor.predict(X).argmax(axis=1))
     table = pd.DataFrame(
         {

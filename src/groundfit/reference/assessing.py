@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from groundfit.core.direction import Direction
 from groundfit.core.sample import Array, Sample
@@ -13,11 +12,10 @@ from groundfit.learn.predictors.encoding import learn_encoder
 from groundfit.reference.adapting import adapt
 from groundfit.reference.link import Link
 from groundfit.reference.predictor import Held, hold
-from groundfit.reference.rehearsal import NORMAL_90, Errors, Trial, blend, own_errors, try_out
+from groundfit.reference.rehearsal import Errors, Trial, blend, own_errors, try_out
 from groundfit.reference.sites import Tests
 from groundfit.tables.partitions import equal_rows
 from groundfit.tables.site_map import FEWEST_SITES
-from groundfit.validation.calibration import LEVELS, Intervals, Spread, tabulate
 from groundfit.validation.domain import Domain, learn_domain
 from groundfit.validation.reference_domain import ReferenceDomain
 from groundfit.validation.reference_preset import PRIOR
@@ -96,7 +94,7 @@ def _own_baseline(trials: list[Trial]) -> float:
     """The RMSE of answering each of the user's tests with the mean of their other mixes. One mix has none."""
     if not trials:
         return float("nan")
-    misses = np.concatenate([trial.measured - trial.mean_given for trial in trials])
+    misses = np.concatenate([trial.measured - trial.site.results.mean() for trial in trials])
     return float(np.sqrt(np.mean(misses**2)))
 
 
@@ -115,18 +113,6 @@ def to_scores(errors: Errors, usual: float, trials: list[Trial]) -> tuple[Scores
     )
 
 
-def _deviations(chances: Array) -> Array:
-    """Normal in the middle, and Student's beyond the ends of a 90% interval."""
-    student = stdtrit(PRIOR.error_freedom, chances) * NORMAL_90 / stdtrit(PRIOR.error_freedom, 0.95)
-    return np.where(np.abs(student) > NORMAL_90, student, ndtri(chances))
-
-
-def in_deviations(groups: int) -> Intervals:
-    """Its quantiles are in the posterior's standard deviations, which take the place of a spread."""
-    one_side, either = tabulate(_deviations(LEVELS), groups), tabulate(_deviations((1 + LEVELS) / 2), groups)
-    return Intervals(Spread(1.0, 0.0, 1.0, 0.0, np.inf), either, one_side, one_side, floor=0.0)
-
-
 def site_domain(link: Link, sample: Sample, age: int | None, borrows: bool) -> Domain:
     X = sample.X
     low, high, had_gaps = np.nanmin(X, axis=0), np.nanmax(X, axis=0), np.isnan(X).any(axis=0)
@@ -139,7 +125,7 @@ def site_domain(link: Link, sample: Sample, age: int | None, borrows: bool) -> D
     mixes = equal_rows(placed)
     wider = Domain(link.low, link.high, had_gaps, learn_encoder(placed, sample.levels, "range"), both, np.inf, age)
     if mixes.any():
-        learnt, _ = learn_domain(Sample(placed, np.zeros(len(both)), mixes, sample.levels), mixes[None] % 5)
+        learnt = learn_domain(Sample(placed, np.zeros(len(both)), mixes, sample.levels), mixes[None] % 5)
         wider = replace(wider, reach=learnt.reach)
     encoder = learn_encoder(both, sample.levels, "range")
     return ReferenceDomain(link.low, link.high, had_gaps, encoder, X, wider.reach, age, wider=wider)

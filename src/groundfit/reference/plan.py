@@ -109,7 +109,7 @@ def _with_reference(programme: unaided.Programme, source: ReferenceSource) -> Da
         warning=False,
         mixes=count(int(wanted), "mix"),
     )
-    table.attrs["findings"] = Findings([*findings, *link.findings, then])
+    table.attrs["findings"] = Findings([*findings, *link.findings, *unaided.unfilled(programme), then])
     return table
 
 

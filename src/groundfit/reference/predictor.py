@@ -26,7 +26,7 @@ _KNOTS = (0, 40, 18, 9, 5, 4, 3, 3, 2, 2, 2, 2)  # on each axis, by the number o
 def _surface(site: Conditioned, turn: Array, grid: Array) -> Surface:
     """`turn` reorders the features, and changes the sign of some."""
     law, basis, width = site.law, site.law.basis, len(turn)
-    by_loading = law.loadings(site.features).T @ site.weights
+    by_loading = law.loadings(site.features).T @ site.posterior.weights
     shared, slopes, level = np.split(by_loading, [law.root.shape[1], -1])
     ends = np.cumsum([1, basis.width, basis.pairs.shape[1]])
     constant, linear, products, heights = np.split(law.coefficients + law.root @ shared, ends)
@@ -44,7 +44,7 @@ def _surface(site: Conditioned, turn: Array, grid: Array) -> Surface:
 
     own = [(law.stretch, law.curvature)]
     own += [(stretch * np.eye(width)[j], variance) for j, stretch, variance in law.along_one_feature]
-    kernels = [bumps(stretch, site.features * stretch, variance * site.weights) for stretch, variance in own]
+    kernels = [bumps(stretch, site.features * stretch, variance * site.posterior.weights) for stretch, variance in own]
     if len(heights):
         kernels.append(bumps(np.pad(basis.stretch, padding), np.pad(basis.points, ((0, 0), padding)), heights))
     return Surface(with_constant.T @ (quadratic + quadratic.T) @ with_constant / 2, tuple(kernels), grid)

@@ -9,11 +9,12 @@ from groundfit.reference.adapting import adapt
 from groundfit.reference.sites import Tests
 from groundfit.reference.tuning import Pool
 from groundfit.tables.site_map import FEWEST_SITES
-from groundfit.validation.reference_law import Scale
+from groundfit.validation.predictive.calibration import Calibration
+from groundfit.validation.predictive.distribution import Distribution, distribute
+from groundfit.validation.predictive.process import at_one_site
 from groundfit.validation.reference_preset import PRIOR
-from groundfit.validation.reference_site import Conditioned, ends_around
+from groundfit.validation.reference_site import NORMAL_90, Conditioned
 
-NORMAL_90 = 1.645
 _MOST_SITES, _TRIALS = 40, 240
 _MOST_ROWS = 150  # given, and predicted, in one trial
 
@@ -30,35 +31,41 @@ class Errors(NamedTuple):
 
 
 class Trial(NamedTuple):
-    measured: Array
-    scale: Scale
+    """Tests that a fit never saw. The mean, the variance and the estimate are on the law's scale."""
+
+    site: Conditioned
+    unseen: Tests
     mean: Array
+    variance: Array
     estimate: Array  # the mean, once any directions are held
-    deviation: Array  # of one test, as the fit claimed it
-    mean_given: float
+
+    @property
+    def measured(self) -> Array:
+        return self.unseen.results
 
     @property
     def predicted(self) -> Array:
-        return self.scale.unscaled(self.estimate)
+        return self.site.scale.unscaled(self.estimate)
 
     @property
     def deviations(self) -> Array:
-        """Each error, in standard deviations."""
-        return (self.scale.scaled(self.measured) - self.mean) / self.deviation
+        """Each error, in the standard deviations that the fit claimed."""
+        return (self.site.scale.scaled(self.measured) - self.mean) / np.sqrt(self.variance + self.site.noise)
 
-    def ends(self, deviations: float) -> tuple[Array, Array]:
-        return ends_around(self.scale, self.estimate, self.mean, deviations * self.deviation)
+    def distribution(self, calibration: Calibration) -> Distribution:
+        points, moments = at_one_site(self.unseen.features), (self.mean, self.variance)
+        return distribute(self.site.posterior, points, moments, self.predicted, calibration, calibration)
 
 
-def try_out(site: Conditioned, held: Tests) -> Trial:
-    mean, variance = site.marginal(held.features)
-    return Trial(held.results, site.scale, mean, mean, np.sqrt(variance + site.noise), float(site.results.mean()))
+def try_out(site: Conditioned, unseen: Tests) -> Trial:
+    mean, variance = site.marginal(unseen.features)
+    return Trial(site, unseen, mean, variance, mean)
 
 
 def _sizes(trials: list[Trial]) -> Array:
     measured = np.concatenate([trial.measured for trial in trials])
     errors = measured - np.concatenate([trial.predicted for trial in trials])
-    means = np.concatenate([np.full(len(trial.measured), trial.mean_given) for trial in trials])
+    means = np.concatenate([np.full(len(trial.measured), trial.site.results.mean()) for trial in trials])
     sizes = [np.sqrt(np.mean(errors**2)), np.abs(errors).mean(), np.sqrt(np.mean((measured - means) ** 2))]
     return np.array(sizes) / max(means.mean(), 1e-12)
 

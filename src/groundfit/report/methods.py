@@ -157,23 +157,23 @@ def _harder_tests(model: Model) -> Iterator[Message]:
 
 
 def _calibration(model: Model, cited: Bibliography) -> Iterator[Message]:
-    works = cited.cite("Vovk et al. 2005")
     if model.schema.target.levels:
         yield Message(
             "methods_calibration",
             "Class probabilities were calibrated on the out-of-fold predictions by one fitted power, and sets of "
             "plausible classes by conformal prediction ({works}), for each class alone.",
-            works=works,
+            works=cited.cite("Vovk et al. 2005"),
         )
         return
     yield Message(
         "methods_calibration",
-        "Prediction intervals were calibrated on the out-of-fold predictions by conformal prediction ({works}), with "
-        "one vote for each group.",
-        works=works,
+        "Prediction intervals come from a Gaussian process on a Box-Cox transform of the target ({works}), with "
+        "scatter between batches and between specimens. Its centre, its width and its tails were corrected by the "
+        "model's out-of-fold errors, with one vote for each group.",
+        works=cited.cite("Rasmussen and Williams 2006"),
     )
     if model.site_calibration and model.site_calibration is not model.calibration:
-        yield Message("methods_site_intervals", "At a new site their quantiles are at least those of Student's t.")
+        yield Message("methods_site_intervals", "At a new site they were corrected by the errors of held-out sites.")
 
 
 def _floor(predictors: Iterable[object]) -> Iterator[Message]:

@@ -32,21 +32,25 @@ class SiteMap:
         return int(self.codes.max()) + 1
 
     @cached_property
-    def _known(self) -> Array:
-        return self.marks[first_rows(equal_rows(self.marks))]
+    def _distinct(self) -> Array:
+        """The position of one test for each set of marks."""
+        return first_rows(equal_rows(self.marks))
 
     def is_new(self, X: Array, source: Array | None = None) -> Array:
-        """Whether each case differs from every test in its source, or in an input that describes a site."""
+        return self.site_of(X, source) < 0
+
+    def site_of(self, X: Array, source: Array | None = None) -> Array:
+        """Each case's site; -1 if it differs from every test in its source, or in an input that describes a site."""
         sources = np.full(len(X), self.named) if source is None else source
         cases = np.column_stack([X[:, list(self.inputs)], sources if self.source else np.zeros(len(X))])
         kinds = equal_rows(cases)
         distinct = cases[first_rows(kinds)]
-        known = np.zeros(len(distinct), bool)
-        for mark in self._known:
+        sites = np.full(len(distinct), -1)
+        for mark, site in zip(self.marks[self._distinct], self.codes[self._distinct]):
             # The tolerance allows for a converted unit.
             same = (np.abs(distinct - mark) <= 1e-6 * np.abs(mark)) | (np.isnan(distinct) & np.isnan(mark))
-            known |= same.all(axis=1)
-        return ~known[kinds]
+            sites[same.all(axis=1)] = site
+        return sites[kinds]
 
     def sources_in(self, table: Table, mapping: Mapping[str, str]) -> Array | None:
         """The code of the source that each row names, if the table has that column. `mapping` may give its header."""

@@ -13,11 +13,15 @@ from groundfit.learn.recipes import Recipe, find_recipe
 from groundfit.parallel.blas import one_thread
 from groundfit.parallel.tasks import Running
 from groundfit.tables.groups import Grouping
-from groundfit.validation.calibration import ClassCalibration, Intervals, calibrate_classes, calibrate_intervals
+from groundfit.validation.calibration import ClassCalibration, calibrate_classes, group_votes
 from groundfit.validation.crossval import OutOfFold, cross_validate, lead
 from groundfit.validation.domain import Domain, learn_domain
-from groundfit.validation.drift import Forward, find_drift, validate_forward, widen
-from groundfit.validation.new_sites import calibrate_new_site, plan_site_folds, sites_stay_whole
+from groundfit.validation.drift import Forward, find_drift, validate_forward
+from groundfit.validation.new_sites import plan_site_folds, sites_stay_whole
+from groundfit.validation.predictive.assessing import Evidence, with_drift
+from groundfit.validation.predictive.calibration import Calibration, HeldOutErrors
+from groundfit.validation.predictive.process import Process
+from groundfit.validation.predictive.tuning import tune_process
 
 
 class Scored(NamedTuple):
@@ -38,15 +42,20 @@ class HeldOut:
     forward: Forward | None = None
 
 
+class Calibrated(NamedTuple):
+    tested: Calibration | ClassCalibration
+    new_site: Calibration | ClassCalibration | None  # None unless whole sites were held out
+    process: Process | None = None  # for a number
+    errors: HeldOutErrors | None = None  # of the first repeat, for a number
+
+
 @dataclass(frozen=True, eq=False)
 class Assessment:
     domain: Domain
-    distances: Array  # from each held-out row to its training rows, in each repeat
     beats_baseline: bool
     tested: Scored  # for a new case at a tested site
-    calibration: Intervals | ClassCalibration
     new_site: Scored | None  # None without sites, or with too few
-    site_calibration: Intervals | ClassCalibration | None
+    calibrated: Calibrated
 
 
 def succeeded(outcome: OutOfFold | Exception) -> OutOfFold:
@@ -100,28 +109,47 @@ def _scored(sample: Sample, predictions: Array, baseline: Array) -> Scored:
     return Scored(scores, errors, score_with_errors(sample, baseline)[0])
 
 
-def assess(sample: Sample, grouping: Grouping, held: HeldOut) -> Assessment:
-    """Scores and calibration, from the held-out predictions alone."""
-    calibration: Intervals | ClassCalibration
+def _calibrate_classes(sample: Sample, sites: Array | None, held: HeldOut) -> Calibrated:
+    tested = calibrate_classes(sample, held.model.predictions)
+    if sites is None or held.site_model is None:
+        return Calibrated(tested, None)
+    return Calibrated(tested, calibrate_classes(replace(sample, groups=sites), held.site_model.predictions, tested))
+
+
+def _calibrate_numbers(sample: Sample, sites: Array | None, age: int | None, held: HeldOut) -> Calibrated:
+    evidence = Evidence(tune_process(sample, sites, age), sample, sites)
+    errors = evidence.held_out(held.model.folds, held.model.predictions, sample.groups)
+    tested, new_site = evidence.calibrate_tested_site(errors), None
+    if held.forward:
+        plain = errors.take(held.forward.rows)
+        estimate = evidence.process.scale.scaled(held.forward.predictions.ravel())
+        forward = plain._replace(estimate=estimate, votes=group_votes(sample.take(held.forward.rows), 1))
+        tested = with_drift(tested, plain, forward)
+    if held.site_model:
+        new_site = evidence.calibrate_new_site(held.site_model.folds, held.site_model.predictions, tested)
+    return Calibrated(tested, new_site, evidence.process, errors.take(np.arange(len(sample))))
+
+
+def assess(sample: Sample, grouping: Grouping, age: int | None, held: HeldOut) -> Assessment:
+    """Scores and calibration, from the held-out predictions. `age` is the position of the age among the inputs."""
+    site_map = grouping.site_map
+    sites = site_map.codes if site_map else None
     with one_thread():
-        domain, distances = learn_domain(sample, held.model.folds)
+        domain = learn_domain(sample, held.model.folds)
         tested = _scored(sample, held.model.predictions, held.baseline.predictions)
-        if sample.classes:
-            calibration = calibrate_classes(sample, held.model.predictions)
-        else:
-            calibration = calibrate_intervals(sample, held.model.predictions, distances)
-        if held.forward and isinstance(calibration, Intervals):
-            calibration = widen(calibration, sample, held.forward)
+        if held.forward:
             ahead = _scored(sample.take(held.forward.rows), held.forward.predictions, held.forward.baseline)
             tested = max(tested, ahead, key=lambda scored: scored.scores["rmse"])
+        if sample.classes:
+            calibrated = _calibrate_classes(sample, sites, held)
+        else:
+            calibrated = _calibrate_numbers(sample, sites, age, held)
 
-        new_site, site_calibration, site_map = None, None, grouping.site_map
+        new_site = None
         if site_map and held.site_model and held.site_baseline:
-            by_site, predictions = replace(sample, groups=site_map.codes), held.site_model.predictions
-            new_site = _scored(by_site, predictions, held.site_baseline.predictions)
-            apart = learn_domain(sample, held.site_model.folds)[1]
-            site_calibration = calibrate_new_site(by_site, predictions, apart, calibration)
+            by_site = replace(sample, groups=site_map.codes)
+            new_site = _scored(by_site, held.site_model.predictions, held.site_baseline.predictions)
         elif site_map and sites_stay_whole(sample, site_map):
-            new_site, site_calibration = tested, calibration
+            new_site, calibrated = tested, calibrated._replace(new_site=calibrated.tested)
         beats_baseline = lead(sample, held.model, held.baseline, errors=2) > 0
-    return Assessment(domain, distances, beats_baseline, tested, calibration, new_site, site_calibration)
+    return Assessment(domain, beats_baseline, tested, new_site, calibrated)

@@ -254,8 +254,8 @@ def _trusted(values: Array, levels: int) -> Array:
     return values[~np.isin(values, list(slipped_decimals(values)))]
 
 
-def learn_domain(sample: Sample, folds: Array) -> tuple[Domain, Array]:
-    """The domain, and each held-out row's distance to its training rows in each repeat."""
+def learn_domain(sample: Sample, folds: Array) -> Domain:
+    """It reaches as far from the tests as held-out rows were from their training rows."""
     encoder = learn_encoder(sample.X, sample.levels, "range")
     points, distances = encoder.apply(sample.X), np.empty(folds.shape)
     for repeat, assigned in zip(distances, folds):
@@ -266,4 +266,4 @@ def learn_domain(sample: Sample, folds: Array) -> tuple[Domain, Array]:
     high = np.array([np.nanmax(values) for values in trusted])
     reach = np.inf if is_crossed(sample.X) else max(np.quantile(distances, 0.98), 1.25 * np.median(distances))
     had_gaps = np.isnan(sample.X).any(axis=0)
-    return Domain(low, high, had_gaps, encoder, sample.X, float(reach)), distances
+    return Domain(low, high, had_gaps, encoder, sample.X, float(reach))

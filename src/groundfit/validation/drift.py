@@ -1,19 +1,16 @@
-"""Results that move with the date: finding them, scoring forward in time, and widening the bounds."""
+"""Results that move with the date: finding them, and scoring forward in time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from groundfit.core.drift import Drift
 from groundfit.core.sample import Array, Sample, derive_seed
-from groundfit.learn.predictors.encoding import learn_encoder
-from groundfit.learn.predictors.neighbours import nearest
 from groundfit.learn.recipes import Recipe
 from groundfit.parallel.tasks import Running, run_tasks
 from groundfit.tables.dates import Dates
 from groundfit.tables.partitions import count_distinct
-from groundfit.validation.calibration import LEVELS, Intervals, calibrate_intervals, tabulate
 from groundfit.validation.crossval import train
 
 _FALSE_ALARMS = 0.004  # for each of the two tests
@@ -29,7 +26,6 @@ class Forward:
     rows: Array
     predictions: Array  # (1, rows, 1)
     baseline: Array  # the same, for the average of the earlier tests
-    distances: Array
 
 
 def _means(values: Array, codes: Array) -> Array:
@@ -81,7 +77,6 @@ def _predict_later(recipe: Recipe, earlier: Sample, later: Array, seed: int) -> 
 
 def validate_forward(recipe: Recipe, sample: Sample, times: Array, seed: int, running: Running) -> Forward:
     """Each fit predicts every later test, so that it looks as far ahead as the final model must."""
-    points = learn_encoder(sample.X, sample.levels, "range").apply(sample.X)
     starts = times[~np.isnan(times)]
     cuts = np.quantile(starts, _ORIGINS, method="lower")
     cuts = np.unique(np.minimum(cuts, starts[starts < starts.max()].max()))
@@ -96,17 +91,4 @@ def validate_forward(recipe: Recipe, sample: Sample, times: Array, seed: int, ru
         rows=np.concatenate([later for _, later in pairs]),
         predictions=np.concatenate(run_tasks(tasks, running))[None],
         baseline=averages[origins][None, :, None],
-        distances=np.concatenate([nearest(points[earlier], points[later], 1)[0][:, 0] for earlier, later in pairs]),
-    )
-
-
-def widen(plain: Intervals, sample: Sample, forward: Forward) -> Intervals:
-    """Each bound is the wider of its plain and its forward value."""
-    later = sample.take(forward.rows)
-    ahead = calibrate_intervals(later, forward.predictions, forward.distances, plain.spread)
-    return replace(
-        plain,
-        either=tabulate(np.maximum(plain.either.conformal(LEVELS), ahead.either.conformal(LEVELS)), plain.groups),
-        below=tabulate(np.maximum(plain.below.conformal(LEVELS), ahead.below.conformal(LEVELS)), plain.groups),
-        above=tabulate(np.maximum(plain.above.conformal(LEVELS), ahead.above.conformal(LEVELS)), plain.groups),
     )

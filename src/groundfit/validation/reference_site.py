@@ -7,11 +7,15 @@ import numpy as np
 
 from groundfit.core.sample import Array
 from groundfit.core.schema import Schema
-from groundfit.learn.predictors.base import in_blocks
 from groundfit.learn.predictors.encoding import Encoder
+from groundfit.validation.predictive.calibration import NORMAL_SCORES, Calibration, student_shape
+from groundfit.validation.predictive.posterior import Posterior
+from groundfit.validation.predictive.preset import PRESET
+from groundfit.validation.predictive.process import Points, at_one_site
 from groundfit.validation.reference_law import Law, Scale
+from groundfit.validation.reference_preset import PRIOR
 
-_INTERPOLATION = 0.02  # on the law's scale: by so much a lattice may miss the mean that it follows
+NORMAL_90 = 1.645  # standard deviations to either end of a 90% interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +55,7 @@ class Ratios:
 
 @dataclass(frozen=True, eq=False)
 class Conditioned:
-    """A law given some tests of one site."""
+    """A law with some tests of one site. The law is the prior of that site's predictive distribution."""
 
     law: Law
     scale: Scale
@@ -59,95 +63,51 @@ class Conditioned:
     results: Array
     mixes: Array
 
-    @cached_property
-    def _loadings(self) -> Array:
-        return self.law.loadings(self.features)
-
-    @cached_property
-    def _whitener(self) -> Array:
-        covariance = self.law.covariance(self.features, self.features) + self.law.scatter(self.mixes)
-        return np.linalg.inv(np.linalg.cholesky(covariance)).T
-
-    @cached_property
-    def _evidence(self) -> Array:
-        return (self.scale.scaled(self.results) - self.law.mean(self.features)) @ self._whitener
+    @property
+    def batch_variance(self) -> float:
+        return self.law.group_noise
 
     @property
-    def weights(self) -> Array:
-        """Of each test's covariance, in the posterior mean."""
-        return self._whitener @ self._evidence
+    def specimen_variance(self) -> float:
+        return self.law.row_noise
 
     @property
     def noise(self) -> float:
-        return self.law.group_noise + self.law.row_noise
+        return self.posterior.noise_variance
 
-    def _shared(self, features: Array, loadings: Array) -> Array:
-        return (loadings @ self._loadings.T + self.law.bumps(features, self.features)) @ self._whitener
+    def mean(self, points: Points) -> Array:
+        return self.law.mean(points.features)
+
+    def covariance(self, first: Points, second: Points) -> Array:
+        return self.law.covariance(first.features, second.features)
+
+    def variance(self, points: Points) -> Array:
+        return self.law.bump_variance + (self.law.loadings(points.features) ** 2).sum(axis=1)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior(self, at_one_site(self.features), self.results, self.mixes)
 
     def marginal(self, features: Array) -> tuple[Array, Array]:
-        """The mean and the variance of the true response."""
-        loadings = self.law.loadings(features)
-        shared = self._shared(features, loadings)
-        prior = self.law.bump_variance + (loadings**2).sum(axis=1)
-        variance = prior - (shared**2).sum(axis=1)
-        return self.law.mean(features) + shared @ self._evidence, np.maximum(variance, 0)
-
-    def joint(self, features: Array) -> tuple[Array, Array]:
-        """The mean and the covariance of the true response."""
-        shared = self._shared(features, self.law.loadings(features))
-        covariance = self.law.covariance(features, features) - shared @ shared.T
-        return self.law.mean(features) + shared @ self._evidence, covariance
-
-
-def ends_around(scale: Scale, estimate: Array, mean: Array, margin: Array) -> tuple[Array, Array]:
-    """A direction may hold an estimate away from the posterior mean, where the tests point. The ends allow for both."""
-    moved = mean - estimate
-    moved *= (np.abs(moved) / _INTERPOLATION - 1).clip(0, 1)  # none of a move so small, and all of one twice as large
-    low, high = estimate + np.minimum(moved, 0), estimate + np.maximum(moved, 0)
-    return scale.unscaled(low - margin), scale.unscaled(high + margin)
+        """The posterior mean and variance of the true response."""
+        return self.posterior.marginal(at_one_site(features))
 
 
 @dataclass(frozen=True, eq=False)
 class SitePosterior:
-    """What the reference and the user's tests together say of the user's site. It answers as a `Posterior` does."""
+    """What the reference and the user's tests together say of the user's site."""
 
     ratios: Ratios
     encoder: Encoder
     site: Conditioned
-    widening: float  # multiplies every deviation, so that held-out errors fall within their intervals
-
-    @property
-    def process(self) -> "SitePosterior":
-        return self
-
-    @property
-    def noise(self) -> float:
-        return self.widening**2 * self.site.noise
-
-    def scaled(self, y: Array) -> Array:
-        return self.site.scale.scaled(y)
-
-    def unscaled(self, scaled: Array) -> Array:
-        return self.site.scale.unscaled(scaled)
+    widening: float  # multiplies every deviation, so that held-out errors fall within their 90% intervals
 
     def features(self, X: Array) -> Array:
         return self.encoder.apply(self.ratios.predict(X))
 
-    def marginal(self, X: Array) -> tuple[Array, Array]:
-        """Each row's mean and standard deviation."""
-        cells = len(self.site.law.coefficients) + len(self.site.results)
-        mean, variance = in_blocks(lambda rows: np.column_stack(self.site.marginal(rows)), self.features(X), cells).T
-        return mean, self.widening * np.sqrt(variance)
-
-    def joint(self, X: Array) -> tuple[Array, Array]:
-        """The rows' mean, and a square root of their covariance."""
-        mean, covariance = self.site.joint(self.features(X))
-        covariance.flat[:: len(X) + 1] += 1e-6 * covariance.diagonal().max() + 1e-8
-        return mean, self.widening * np.linalg.cholesky(covariance)
-
-    def ends(self, X: Array, estimate: Array, deviations: float) -> tuple[Array, Array]:
-        """So many deviations of one new test, on each side of the estimate."""
-        mean, posterior_sd = self.marginal(X)
-        return ends_around(
-            self.site.scale, self.scaled(estimate), mean, deviations * np.sqrt(posterior_sd**2 + self.noise)
-        )
+    def calibration(self, groups: int) -> Calibration:
+        """Its shape is normal within a 90% interval, and Student's beyond."""
+        student = student_shape(PRIOR.error_freedom)
+        student *= NORMAL_90 / np.interp(NORMAL_90, NORMAL_SCORES, student)
+        shape = np.where(np.abs(NORMAL_SCORES) > NORMAL_90, student, NORMAL_SCORES)
+        return Calibration(PRESET.process_weight.mean, self.widening, 0.0, shape, groups)

@@ -1,56 +1,15 @@
-"""What the tests say of each source, where the column that names it is no input and so the model cannot see it."""
+"""The domain of each source, where the column that names it is no input and so the model cannot see it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
-from groundfit.core.findings import Finding
-from groundfit.core.sample import Array, Sample
+from groundfit.core.sample import Array
 from groundfit.core.schema import Column
-from groundfit.validation.calibration import group_votes
 from groundfit.validation.domain import Domain, Placement, why_unlike_subset
 from groundfit.validation.subsets import Partition, Subset
-
-_CUSHION = 0.05  # of the mean result; it keeps a result near zero from ruling the logarithms
-_CLEAR = 2.5  # standard errors, before a source is said to differ
-
-
-@dataclass(frozen=True, eq=False)
-class Offsets:
-    """How each source's results lie against the model: a random effect on the held-out errors, by source code."""
-
-    cushion: float | None  # errors are ratios of results plus this; or differences, if it is None
-    mean: Array  # shrunk towards 0
-    doubt: Array  # the variance of that mean
-    scatter: float  # the variance of a result about it
-
-    def moved(self, estimate: Array, by: Array) -> Array:
-        if self.cushion is None:
-            return estimate + by
-        return np.maximum((estimate + self.cushion) * np.exp(by) - self.cushion, 0)
-
-
-def _learn_offsets(sample: Sample, held_out: Array, codes: Array, sources: int) -> Offsets | None:
-    """None unless some source has several mixes, without which its offset cannot be told from scatter."""
-    cushion = _CUSHION * float(sample.y.mean()) if sample.y.min() >= 0 and sample.y.max() > 0 else None
-    errors = sample.y - held_out if cushion is None else np.log((sample.y + cushion) / (held_out.clip(0) + cushion))
-    named = codes >= 0
-    own, errors = codes[named].astype(int), errors[named]
-    votes = group_votes(replace(sample.take(named), groups=sample.groups[named] * sources + own), 1)
-    mixes = np.bincount(own, votes, sources)
-    tested = mixes > 0
-    spare = mixes.sum() - tested.sum()
-    if spare < 0.5:
-        return None
-    mixes = np.maximum(mixes, 1e-12)
-    means = np.bincount(own, votes * errors, sources) / mixes
-    scatter = float(votes @ (errors - means[own]) ** 2 / spare)
-    between = max(float(np.mean(means[tested] ** 2 - scatter / mixes[tested])), 0)
-    trust = between / (between + scatter / mixes + 1e-300)
-    return Offsets(cushion, trust * means, (1 - trust) * between, scatter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,50 +18,7 @@ class Sources:
 
     column: Column
     codes: Array  # each test's source
-    sample: Sample
-    held_out: Array | None
     domain: Domain
-
-    @cached_property
-    def _offsets(self) -> Offsets | None:
-        if self.held_out is None:
-            return None
-        return _learn_offsets(self.sample, self.held_out, self.codes, len(self.column.levels))
-
-    def widen(self, lower: Array, upper: Array, estimate: Array, named: Array, level: float) -> tuple[Array, Array]:
-        """One-sided bounds that hold over all the sources, moved out to hold at the named one too."""
-        offsets, known = self._offsets, named >= 0
-        if offsets is None or not known.any():
-            return lower, upper
-        codes = np.where(known, named, 0).astype(int)
-        margin = NormalDist().inv_cdf(level) * np.sqrt(offsets.scatter + offsets.doubt[codes])
-        low, high = (offsets.moved(estimate, offsets.mean[codes] + side * margin) for side in (-1, 1))
-        return np.where(known, np.minimum(lower, low), lower), np.where(known, np.maximum(upper, high), upper)
-
-    def findings(self, named: Array) -> list[Finding]:
-        """A warning of the named source that lies farthest from the model, if any clearly does."""
-        offsets = self._offsets
-        if offsets is None:
-            return []
-        codes = np.unique(named[named >= 0]).astype(int)
-        codes = codes[offsets.mean[codes] ** 2 > np.maximum(_CLEAR**2 * offsets.doubt[codes], offsets.scatter)]
-        if not len(codes):
-            return []
-        farthest = codes[np.abs(offsets.mean[codes]).argmax()]
-        usual = np.median(self.sample.y)
-        return [
-            Finding(
-                "source_differs",
-                "The model does not use '{header}', and where it predicts {predicted:.3g} the tests of {source} give "
-                "about {found:.3g}. A design's bounds allow for that; predictions do not.",
-                "To give each source its own level, fit again with {option.keep:{key}}.",
-                header=self.column.header,
-                key=self.column.key,
-                source=self.column.levels[farthest],
-                predicted=float(usual),
-                found=float(offsets.moved(usual, offsets.mean[farthest])),
-            )
-        ]
 
     @cached_property
     def _partition(self) -> Partition:

@@ -85,8 +85,12 @@ class CurrentMix:
         given = self.weighed or self.masses
         for values in designs:
             if all(abs(mass - given[name]) <= _ROUNDING for name, mass in plant.masses(values).items()):
-                return replace(self, plant=plant, stated={key: values[key] for key in self.stated})
+                return self.as_design(plant, values)
         return self
+
+    def as_design(self, plant: Plant, values: Mapping[str, float]) -> CurrentMix:
+        """A design, as if it were the mix in use."""
+        return replace(self, plant=plant, stated={key: values[key] for key in self.stated})
 
 
 def _name_of_mass(plant: Plant, name: str, names: Iterable[str]) -> str | None:

@@ -258,7 +258,8 @@ def design_fill(
     if rheology:
         frames |= {"pumping": tables.pumping(cases, made), "pipeline": tables.pipelines(made)}
     if in_use:
-        comparison = compare(plant, batches, gaps, in_use, rates, own_rates)
+        designed = {pour: found.values for pour, found in solutions.items() if found.values}
+        comparison = compare(plant, batches, designed, gaps, in_use, rates, own_rates)
         lines += about_savings(comparison, annual_volume)
         lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, prices, emissions)
         notes += doubts(comparison)

@@ -31,6 +31,7 @@ class Amounts(NamedTuple):
 class Saving:
     pour: Pour
     chance: Chance | None  # that the mix in use passes
+    design_chance: Chance | None  # that the design does, by the same measure
     amounts: Amounts | None  # None for a pour that has no mix
 
 
@@ -75,16 +76,18 @@ def _amounts(batch: Batch, rates: Rates, current: CurrentMix, own: Rates) -> Amo
 def compare(
     plant: Plant,
     batches: Mapping[Pour, Batch | None],
+    designs: Mapping[Pour, Mapping[str, float]],
     gaps: Sequence[NoMix],
     current: CurrentMix,
     rates: Rates,
     own_rates: Rates,
 ) -> Comparison:
     """`own_rates` are for the binder of the mix in use."""
-    savings = [
-        Saving(pour, current.chance(pour.needs), _amounts(batch, rates, current, own_rates) if batch else None)
-        for pour, batch in batches.items()
-    ]
+    savings = []
+    for pour, batch in batches.items():
+        design_chance = current.as_design(plant, designs[pour]).chance(pour.needs) if batch else None
+        amounts = _amounts(batch, rates, current, own_rates) if batch else None
+        savings.append(Saving(pour, current.chance(pour.needs), design_chance, amounts))
     return Comparison(plant, current, savings, gaps)
 
 
@@ -119,6 +122,13 @@ def _about_current(comparison: Comparison) -> Iterator[Message]:
             "Its least chance of passing is {chance} ({pour}).",
             chance=_in_words(worst.chance),
             pour=worst.pour.label,
+        )
+    if worst.chance and worst.design_chance:
+        yield Message(
+            "design_chance",
+            "By the same measure, the design's chance is {chance}. Its stated confidence also allows for the search, "
+            "because the cheapest mix tends to lie where the model is too hopeful.",
+            chance=_in_words(worst.design_chance),
         )
 
 

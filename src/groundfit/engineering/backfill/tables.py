@@ -50,6 +50,7 @@ _HEADERS = {
     "pump_mpa": phrase("Needed from a pump (MPa)"),
     "spare_head_mpa": phrase("Spare head (MPa)"),
     "current_chance": phrase("Chance that the mix in use passes (-)"),
+    "design_chance": phrase("Chance that the design passes, by the same measure (-)"),
     "cement_kg_per_m3": phrase("Cement saved (kg/m3)"),
     "money_per_m3": phrase("Money saved (currency/m3)"),
     "co2_saved_kg_per_m3": phrase("CO2e saved (kg/m3)"),
@@ -175,6 +176,7 @@ def saved(stopes: Cases, comparison: Comparison, annual_volume: float | None) ->
     rows, shares = [], comparison.shares
     for position, saving in enumerate(comparison.savings):
         row = _identity(stopes, saving.pour) | {"current_chance": saving.chance[0] if saving.chance else None}
+        row["design_chance"] = saving.design_chance[0] if saving.design_chance else None
         if saving.amounts:
             cement, money, co2 = saving.amounts
             row |= {"cement_kg_per_m3": cement, "money_per_m3": money, "co2_saved_kg_per_m3": co2}

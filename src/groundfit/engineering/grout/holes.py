@@ -190,7 +190,7 @@ def spacing(
     zones, X, source = read_model_cases(cases, model, case or {}, columns or {}, ignore, _ASSUMPTIONS)
 
     answer = model.answer(X, source=source)
-    lower, _ = model.bounds(X, answer["prediction"], model.domain.place(X).distance, level, source)
+    lower, _ = model.to_decide_by(X, source, answer["prediction"]).bounds(level)
     plans = {}
     for zone, expected, radius, reason in zip(
         zones.rows, metres * answer["prediction"], metres * lower, answer["reason"]
