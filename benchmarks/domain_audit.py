@@ -152,7 +152,7 @@ def real():
         flagged = []
         for training, held in splits(folds):
             sample = data.sample.take(training)
-            domain, _ = learn_domain(sample, (sample.groups % 5)[None])
+            domain = learn_domain(sample, (sample.groups % 5)[None])
             placed = replace(domain, age=whole.age, site_inputs=whole.site_inputs).place(data.X[held])
             flagged += list(~placed.inside[~placed.outside.any(axis=1)])
         rows.append({"table": name, "in_range": len(flagged), "flagged": np.mean(flagged)})

@@ -1,4 +1,11 @@
-"""`forecast` on real tables: each third of the groups is forecast by a model of the other two."""
+"""python -m benchmarks.forecasts [real|sites] [FIRST_SEED]
+
+`real`: each third of a real table's groups is forecast by a model of the other two.
+`sites`: simulated batches are forecast at tested sites and at new ones, whose growth with age differs.
+Seeds under 83 were used in development.
+"""
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -7,7 +14,7 @@ import groundfit as gf
 from benchmarks.common import data_folder, show
 
 TABLES = ("backfill_ucs", "concrete_strength", "soil_cement_factorial")
-SEEDS = range(83, 88)  # each divides the groups anew
+DIVISIONS, PROGRAMMES = 5, 30
 AGES = (((7,), 28), ((3, 7), 28), ((28,), 90))
 
 
@@ -41,12 +48,13 @@ def one_split(model, training, testing, early, late):
     return found.assign(truth=tested[late].to_numpy(), line=line, simple=simple)
 
 
-def main():
+def real(first=83, divisions=DIVISIONS):
     rows = []
     for name in TABLES:
         table = pd.read_csv(data_folder() / "bench" / f"{name}.csv").drop(columns="fold")
         groups = table.pop("group")
-        thirds = [np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % 3 for seed in SEEDS]
+        seeds = range(first, first + divisions)
+        thirds = [np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % 3 for seed in seeds]
         splits = [(table[third != k], table[third == k]) for third in thirds for k in range(3)]
         models = [gf.fit(training, repeats=1).model for training, _ in splits]
         for early, late in AGES:
@@ -71,5 +79,42 @@ def main():
     show(rows)
 
 
+def _simulated_sites(count, mixes, growth_spread, scatter, rng):
+    """Each site has its own grading, level and growth with age. Each mix is one batch, tested at 7 and 28 days."""
+    site = np.arange(count).repeat(mixes)
+    grading, level, growth = rng.uniform(20, 90, count), rng.lognormal(0, 0.25, count), rng.normal(0, 1, count)
+    ratio, solids = rng.uniform(0.07, 0.25, len(site)), rng.uniform(68, 78, len(site))
+    late = 20 * ratio**1.3 * np.exp(0.07 * (solids - 73)) * (level * (grading / 50) ** 0.2)[site]
+    late *= rng.lognormal(0, scatter, len(site))
+    early = 0.55 * late * np.exp(growth_spread * growth[site])
+    mixes = pd.DataFrame({"Mine": [f"M{grading[k]:.6f}" for k in site], "ratio": ratio, "solids": solids})
+    mixes["D50"] = grading[site]
+    by_age = [
+        mixes.assign(age=age, ucs=ucs * rng.lognormal(0, scatter, len(site))) for age, ucs in ((7, early), (28, late))
+    ]
+    return pd.concat(by_age, keys=[7, 28])
+
+
+def sites(first=83, programmes=PROGRAMMES):
+    rows = []
+    for seed in range(first, first + programmes):
+        rng = np.random.default_rng(seed)
+        growth_spread, scatter, tested = (0.05, 0.15, 0.25)[seed % 3], rng.uniform(0.03, 0.12), rng.integers(5, 13)
+        table = _simulated_sites(tested + 20, 12, growth_spread, scatter, rng)
+        mix = table.index.get_level_values(1)
+        given = (mix < 12 * tested) & (mix % 12 < 8)
+        model = gf.fit(gf.read(table[given], "ucs"), repeats=1).model
+        found, truth = gf.forecast(model, table[~given].loc[7], 28), table[~given].loc[28].ucs.to_numpy()
+        for new_site, own in found.assign(truth=truth).groupby("new_site"):
+            errors = own[["prediction", "from_mix_alone"]].sub(own.truth, axis=0).pow(2).mean() ** 0.5
+            figures = {
+                "coverage": own.truth.between(own.lower, own.upper).mean(),
+                "over plain": errors.iloc[0] / errors.iloc[1],
+            }
+            rows.append({"new site": new_site, "growth differs by": growth_spread, **figures})
+    show(pd.DataFrame(rows).groupby(["new site", "growth differs by"]).mean().reset_index())
+
+
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:2] or ["real", "sites"]:
+        {"real": real, "sites": sites}[name](*map(int, sys.argv[2:]))

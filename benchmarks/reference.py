@@ -99,7 +99,7 @@ def _cheapest_tested(model, cases):
     if model.level(None) < 0.9:
         return {"designed": False}
     placed = model.domain.place(X)
-    lower = model.bounds(X, model.estimate(X)[:, 0], placed.distance, 0.9)[0]
+    lower = model.distribution(X).quantile(0.1)
     passing = np.flatnonzero((lower >= np.median(measured)) & placed.inside)
     if not len(passing):
         return {"designed": False}

@@ -2,9 +2,9 @@
 
     python -m benchmarks.reference_shapes [DRAWS [SEED]]
 
-A design is the least binder whose lower bound at 90% reaches a strength that some of the site's mixes have. The bound
-is z * sqrt(noise variance + (1.7 * posterior sd)^2) below the posterior mean. It is sought within the default bounds,
-and again within all that the reference supports (`wide`). The cost is the binder over the least that truly passes.
+A design is the least binder whose lower bound at 90% reaches a strength that some of the site's mixes have. It is
+sought within the default bounds, and again within all that the reference supports (`wide`).
+The cost is the binder over the least that truly passes.
 """
 
 import sys
@@ -12,18 +12,18 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 import groundfit as gf
 from benchmarks.common import show
 from benchmarks.reference import tuning_once
+from groundfit.designs.allowance import allowance_of, design_bounds
 from groundfit.reference.reading import read_reference
 from groundfit.validation.reference_domain import design_range
 
 HEADERS = ["Cement tailings ratio", "Concentration (%)", "Age (d)"]
 LOW, HIGH, AGES = np.array([0.07, 68]), np.array([0.25, 76]), (7, 28)
 MIXES, SCATTERS = (3, 6, 12), (0.05, 0.1, 0.2)
-Z, SEARCH_ALLOWANCE = ndtri(0.9), 1.7
 
 
 def _plain(rng):
@@ -76,9 +76,7 @@ def _design(model, law, limit, scatter, low, high):
     chance = ndtr(np.log(law(*X.T) / limit) / scatter)
     ideal = binder[chance >= 0.9].min() if chance.max() >= 0.9 else np.nan
 
-    posterior = model.posterior
-    mean, posterior_sd = posterior.marginal(X)
-    bound = posterior.unscaled(mean - Z * np.sqrt(posterior.noise + (SEARCH_ALLOWANCE * posterior_sd) ** 2))
+    bound, _ = design_bounds(model, X, model.distribution(X), 0.9, allowance_of(model))
     allowed = np.flatnonzero(bound >= limit)
     found = {"answered": np.nan if np.isnan(ideal) else len(allowed) > 0, "passed": np.nan, "cost": np.nan}
     if len(allowed):

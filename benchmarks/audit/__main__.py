@@ -26,9 +26,12 @@ def measure_numbers(study, fresh, new_site):
     table = open_table(fresh)
     X, source = match(table, model.schema.inputs).X, model.sources_in(table)
     level = model.level(None)
-    estimate, distance = model.estimate(X)[:, 0], model.domain.place(X).distance
-    lower, upper = model.interval(X, estimate, distance, level, source)
-    least, _ = model.bounds(X, estimate, distance, level, source)
+    distribution = model.distribution(X, source)
+    estimate, (lower, upper), least = (
+        distribution.estimate,
+        distribution.interval(level),
+        distribution.quantile(1 - level),
+    )
     claimed = (study.site_scores if new_site else None) or study.scores
     return {
         "coverage": np.mean((lower <= truth) & (truth <= upper)),

@@ -24,7 +24,7 @@ def held_out_sites(name, folds, model, cache):
         study = fit(gf.read(table[~held]), model, cache)
         answer = study.model.predict(table[held]).assign(site=sites[held], measured=table[held].iloc[:, -1])
         X = table.loc[held].iloc[:, :-1].to_numpy(float)
-        least, _ = study.model.bounds(X, answer.prediction.to_numpy(), study.model.domain.place(X).distance, 0.9)
+        least = study.model.distribution(X).quantile(0.1)
         parts.append(answer.assign(least=least, claimed=study.site_scores["mse"], at_tested=study.scores["mse"]))
     return pd.concat(parts)
 
