@@ -106,6 +106,38 @@ def test_five_mixes_give_a_90_percent_interval_and_no_more():
         model.predict(cases, level=0.95)
 
 
+def test_the_ages_of_four_mixes_count_as_four_tests():
+    tests = simulate_mixes(4)
+    model = gf.fit(tests, jobs=1).model
+    assert model.provenance.question.kind == "new_age" and model.calibration.groups == 4
+    assert model.predict(tests).attrs["level"] == 0.88
+
+
+def test_an_exact_model_of_a_computed_result_has_a_narrow_interval():
+    doses = np.random.default_rng(0).uniform(1, 9, (10, 2))
+    table = pd.DataFrame(doses, columns=["a", "b"]).assign(result=10 + doses @ [2, 1])
+    found = gf.fit(table, "linear", jobs=1).model.predict(table)
+    assert (found.upper - found.lower).max() < 1e-3 and table.result.between(found.lower, found.upper).all()
+
+
+def test_a_prediction_that_the_tests_dispute_is_warned_of(mixes, study):
+    line = gf.fit(mixes, "linear", jobs=1, repeats=1).model
+    said = [{finding.code for finding in model.predict(mixes).attrs["findings"]} for model in (line, study.model)]
+    assert ["prediction_disputed" in found for found in said] == [True, False]
+
+
+def test_one_high_break_passes_no_batch_but_several_do(study, mixes):
+    mix = mixes.iloc[[0], :-1]
+    early, late = (study.model.predict(mix.assign(curing_days=age)).prediction[0] for age in (7, 28))
+    shares = {"alone": [2], "slip": [0.7, 0.72, 7], "confirmed": [2] * 6}
+    table = pd.concat(mix.assign(Batch=name, **{"UCS (MPa)": early * k}) for name in shares for k in shares[name])
+    found = gf.forecast(study.model, table, at_least=1.5 * late)
+    assert found.chance[0] < 0.5 and found.chance[1] < 0.01 and found.chance[2] > 0.9
+    assert [len(each.rows) for each in found.attrs["findings"] if each.code == "high_break"] == [3]
+    with pytest.raises(gf.InputError, match="cannot be negative"):
+        gf.forecast(study.model, mix.assign(**{"UCS (MPa)": -0.8}))
+
+
 def test_an_ordinary_break_conditions_the_distribution_as_a_normal_pair(study):
     X = study.model.domain.tests[[0, 2]]
     batch = study.model.distribution(X)
@@ -113,9 +145,9 @@ def test_an_ordinary_break_conditions_the_distribution_as_a_normal_pair(study):
     gain = covariance[0, 1] / batch.sd[0] ** 2
     early = batch.scale.unscaled(batch.centre[:1] - 0.5 * batch.sd[:1])
     middle = batch.centre[1] - gain * 0.5 * batch.sd[0]
-    sd = np.sqrt(batch.sd[1] ** 2 - gain * covariance[0, 1])
+    sd = np.sqrt((batch.sd[1] ** 2 - gain * covariance[0, 1]) * (1 + 2 / 34))
     expected = batch.scale.unscaled(middle + sd * np.interp([0.1, 0.5, 0.9], CHANCES, batch.shapes[0]))
-    forecast = given_breaks(batch, early, np.ones(1))
+    forecast = given_breaks(batch, [early])
     assert [forecast.quantile(share) for share in (0.1, 0.5, 0.9)] == approx(expected, rel=0.005)
 
 

@@ -172,7 +172,7 @@ def test_a_comparison_saves_the_model_that_fit_would_give(mixes, tmp_path):
 def test_a_break_far_above_a_tiny_prediction_grows_only_as_the_tests_did():
     tests = simulate_mixes()
     model = gf.fit(tests, "linear", jobs=1, repeats=1).model
-    weakest = tests.loc[[tests[UCS].idxmin()]]
+    weakest = tests.loc[[tests[UCS].idxmin()] * 6]
     found = gf.forecast(model, weakest.assign(**{UCS: 3.0}))
     assert model.predict(weakest).prediction.iloc[0] < 0.1
     assert found.prediction[0] == approx(3 * (28 / 36) / (7 / 15), rel=0.2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from groundfit.core.errors import InputError, naming, require_number
 from groundfit.core.findings import Finding, Findings
 from groundfit.core.sample import Array
 from groundfit.core.schema import Schema
-from groundfit.messages import Option, count, tr
+from groundfit.messages import Option, count, name_rows, tr
 from groundfit.model.cases import FAR_BELOW, limit_far_below, match_cases, not_used
 from groundfit.model.model import Model, ModelSource, as_model
 from groundfit.tables.later import LaterTests, find_batches, read_later
@@ -21,13 +21,13 @@ from groundfit.tables.partitions import first_rows
 from groundfit.tables.table import TableSource, open_table
 from groundfit.validation.levels import USUAL_LEVEL
 from groundfit.validation.predictive.distribution import Distribution
-from groundfit.validation.predictive.early_breaks import Forecast, given_breaks
+from groundfit.validation.predictive.early_breaks import Forecast, given_breaks, highest_usual
+from groundfit.validation.predictive.preset import PRESET
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FAR = 3  # a break so many times stronger or weaker than its mix should give is more likely a slip than a batch
-_SUSPECT = 2.5  # standard deviations below which a break may mean a faulty batch
 
 
 def _age_position(model: Model) -> int:
@@ -44,17 +44,20 @@ def _age_position(model: Model) -> int:
 
 class _Batch(NamedTuple):
     age: float  # of its last break
-    is_far: bool  # from what its mix should give
+    is_far: bool  # whether any break is far from what its mix should give
+    is_high: bool  # whether any is higher than scatter explains
     forecast: Forecast
 
 
 def _batch(cases: Distribution, early: Array, late: int, ages: Array, breaks: Array) -> _Batch:
     """`early` and `late` are positions in `cases`. Each early one has its entry in `ages` and `breaks`."""
     distinct, first, age = np.unique(ages, return_index=True, return_inverse=True)
-    specimens = np.bincount(age)
-    means, own = np.bincount(age, breaks) / specimens, cases.take(np.append(early[first], late))
-    is_far = (means > _FAR * own.estimate[:-1]) | (_FAR * means < own.estimate[:-1])
-    return _Batch(distinct[-1], bool(is_far.any()), given_breaks(own, means, specimens))
+    own = cases.take(np.append(early[first], late))
+    expected = own.estimate[age]
+    is_far = (breaks > _FAR * expected) | (_FAR * breaks < expected)
+    is_high = breaks > highest_usual(own)[age]
+    forecast = given_breaks(own, [breaks[age == k] for k in range(len(distinct))])
+    return _Batch(distinct[-1], bool(is_far.any()), bool(is_high.any()), forecast)
 
 
 def _early_rows(tests: LaterTests, ages: Array, youngest: float, late_age: float, findings: list[Finding]) -> Array:
@@ -112,6 +115,16 @@ def _withhold(answer: dict[str, Array], unanswered: Array) -> None:
         answer[name][unanswered] = np.nan
     answer["in_domain"][unanswered] = False
     answer["reason"][unanswered] = tr("no forecast: its latest break is a bound, has no age, or is too young")
+
+
+def _refuse_negative_breaks(tests: LaterTests) -> None:
+    if (tests.y < 0).any():
+        raise InputError(
+            "negative_break",
+            "A strength cannot be negative ({rows}).",
+            "Correct the result. For a specimen that crumbled, type 0.",
+            rows=name_rows(np.unique(tests.table.rows[tests.y < 0]).tolist()),
+        )
 
 
 def _check_limit(at_least: float, model: Model, tests: LaterTests) -> None:
@@ -183,17 +196,23 @@ def _correct(
     answer["from_mix_alone"] = plain.estimate
 
 
-def _low_breaks(rows: Array) -> list[Finding]:
-    if not len(rows):
-        return []
-    low = Finding(
-        "low_break",
-        "An early break is lower than scatter explains ({rows}). If the batch is at fault, and not the specimen, it "
-        "may stay below its forecast, so the interval is wider.",
-        "Break another specimen, and check the batch's record.",
-        rows=rows,
-    )
-    return [low]
+def _unusual_breaks(batches: Mapping[int, _Batch], rows: Array) -> Iterator[Finding]:
+    if low := [rows[place] for place, batch in batches.items() if batch.forecast.surprise < -PRESET.unusual_break]:
+        yield Finding(
+            "low_break",
+            "An early break is lower than scatter explains ({rows}). The batch may be at fault, so its forecast "
+            "follows that break down.",
+            "Break another specimen, and check the batch's record.",
+            rows=low,
+        )
+    if high := [rows[place] for place, batch in batches.items() if batch.is_high]:
+        yield Finding(
+            "high_break",
+            "An early break is higher than scatter explains ({rows}). It may be a typing slip, so the forecast relies "
+            "on it only as far as other specimens confirm it.",
+            "Check the record, or break another specimen.",
+            rows=high,
+        )
 
 
 def _cautions(batches: Mapping[int, _Batch], rows: Array, inside: Array, unanswered: Array) -> list[Finding]:
@@ -221,8 +240,7 @@ def _cautions(batches: Mapping[int, _Batch], rows: Array, inside: Array, unanswe
         findings.append(
             Finding(
                 "far_break",
-                "An early break differs from what its mix should give by a factor of over {factor} ({rows}). The "
-                "forecast takes it as true.",
+                "An early break differs from what its mix should give by a factor of over {factor} ({rows}).",
                 "Check the specimen, and that the header gives the result's unit.",
                 rows=far,
                 factor=_FAR,
@@ -297,6 +315,7 @@ def forecast(
         _check_limit(at_least, model, tests)
 
     codes, naming_columns = find_batches(tests.table, model.schema, matched.X)
+    _refuse_negative_breaks(tests)
     ages = matched.X[:, at]
     early = np.flatnonzero(_early_rows(tests, ages, model.domain.low[at], age, findings))
     unanswered = _unanswered(tests, ages, age, codes, early)
@@ -338,7 +357,7 @@ def forecast(
     findings += [*_cautions(batches, rows, answer["in_domain"], unanswered), *model.cautions]
     if at_least is not None and at_least < model.results.min() / FAR_BELOW:
         findings.append(limit_far_below(f"{at_least:g}", model.schema.target, model.results.min()))
-    findings += _low_breaks(rows[[place for place, batch in batches.items() if batch.forecast.surprise < -_SUSPECT]])
+    findings += _unusual_breaks(batches, rows)
     findings.append(_what_is_forecast(model.schema, model.schema.inputs[at].show(age), at_least))
     frame.attrs = {"level": level, "findings": Findings(findings)}
     return frame

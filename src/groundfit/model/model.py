@@ -18,8 +18,9 @@ from groundfit.core.slip import slip_cautions
 from groundfit.learn.predictors.base import Predictor
 from groundfit.messages import Message, count, phrase, tr
 from groundfit.model.cases import match_cases, unused_factors
+from groundfit.model.disagreement import prediction_findings, source_findings
 from groundfit.model.file import read_model, write_model
-from groundfit.model.new_site import new_site_finding, no_bound, source_findings
+from groundfit.model.new_site import new_site_finding, no_bound
 from groundfit.model.provenance import Provenance, still_biased
 from groundfit.parallel.threads import in_threads
 from groundfit.tables.dataset import Dataset, decode, to_frame, to_sample
@@ -30,7 +31,7 @@ from groundfit.tables.table import Table, TableSource, open_table
 from groundfit.validation.calibration import ClassCalibration
 from groundfit.validation.domain import Domain, Placement
 from groundfit.validation.levels import USUAL_LEVEL, check_level, highest_level
-from groundfit.validation.predictive.assessing import Evidence
+from groundfit.validation.predictive.assessing import Evidence, by_mix
 from groundfit.validation.predictive.calibration import Calibration
 from groundfit.validation.predictive.distribution import Distribution, distribute
 from groundfit.validation.predictive.posterior import Posterior
@@ -91,7 +92,8 @@ class Model:
         if self.borrowed:
             return self.borrowed.site.posterior
         assert self.process
-        return Evidence(self.process, self.sample, self.sites).posterior
+        sample = by_mix(self.sample, self.provenance.question, self.domain.age) or self.sample
+        return Evidence(self.process, sample, self.sites).posterior
 
     def features(self, X: Array) -> Array:
         """Cases as the posterior sees them."""
@@ -190,11 +192,16 @@ class Model:
             reasons[by_source] = self._sources.reasons(self.schema.inputs, X[by_source], named)
         return reasons
 
-    def site_findings(self, X: Array, source: Array | None = None) -> list[Finding]:
-        """What must be said if some of these cases are at a new site, or at a source that the model does not fit."""
+    def site_findings(self, X: Array, source: Array | None = None, found: Distribution | None = None) -> list[Finding]:
+        """What must be said of these cases: a new site, a borrowed range, or a prediction that the tests dispute.
+
+        `found` is their distribution, if it is at hand.
+        """
         findings = borrowed_range_findings(self.domain, self.schema.inputs, X)
-        if self._sources and self.process:
-            findings += source_findings(self._sources.column, self._named(X, source), self.distribution(X, source))
+        if self.process:
+            found = self.distribution(X, source) if found is None else found
+            by_source = source_findings(self._sources.column, self._named(X, source), found) if self._sources else []
+            findings += by_source or prediction_findings(self.schema.target, found)
         cases = int(self.new_site(X, source).sum())
         if self.site_map and cases:
             findings.append(new_site_finding(self.site_map, cases, calibrated=self.site_calibration is not None))
@@ -215,19 +222,21 @@ class Model:
             raise no_bound(self.site_map)
         return distribution
 
-    def answer(self, X: Array, level: float | None = None, source: Array | None = None) -> dict[str, Array]:
-        """The columns of `predict`, for rows already in the schema's order and codes."""
+    def answer(
+        self, X: Array, level: float | None = None, source: Array | None = None, found: Distribution | None = None
+    ) -> dict[str, Array]:
+        """The columns of `predict`, for rows in the schema's order and codes. `found` is as for `site_findings`."""
         level = self.level(level)
-        estimates, placed = self.estimate(X), self.place(X, source)
+        placed = self.place(X, source)
         new = self.new_site(X, source)
         unclaimed = new & (self.site_calibration is None)
         inside = placed.inside & ~unclaimed
         if isinstance(self.calibration, Calibration):
-            (predicted,) = estimates.T
-            lower, upper = np.where(unclaimed, np.nan, self.distribution(X, source, predicted).interval(level))
-            columns = {"prediction": predicted, "lower": lower, "upper": upper}
+            found = self.distribution(X, source) if found is None else found
+            lower, upper = np.where(unclaimed, np.nan, found.interval(level))
+            columns = {"prediction": found.estimate, "lower": lower, "upper": upper}
         else:
-            labels = self.schema.target.levels
+            labels, estimates = self.schema.target.levels, self.estimate(X)
             columns = {"prediction": decode(self.schema.target, estimates.argmax(axis=1))}
             columns |= {f"p_{label}": chances for label, chances in zip(labels, estimates.T, strict=True)}
             # Outside the domain the calibration says nothing, so no class can be ruled out.
@@ -301,9 +310,10 @@ class Model:
         sources = self.sources_in(source, columns)
         matched = match_cases(source, self.schema, self.domain, self.for_site(columns or {})[1])
         used_level = self.level(level)
-        answer = self.answer(matched.X, level, sources)
+        found = None if self.schema.target.levels else self.distribution(matched.X, sources)
+        answer = self.answer(matched.X, level, sources, found)
 
-        findings = [*source.findings, *matched.findings, *self.site_findings(matched.X, sources)]
+        findings = [*source.findings, *matched.findings, *self.site_findings(matched.X, sources, found)]
         findings += unused_factors(source, self.schema, columns, self.site_map, self.provenance.ignored)
         if level is None and used_level < USUAL_LEVEL:
             findings.append(

@@ -11,7 +11,7 @@ from groundfit.core.sample import derive_seed
 from groundfit.learn.folds import assign_folds
 from groundfit.parallel.blas import one_thread
 from groundfit.validation.new_sites import plan_site_folds
-from groundfit.validation.predictive.assessing import Evidence, with_drift
+from groundfit.validation.predictive.assessing import Evidence, by_mix, with_drift
 from groundfit.validation.predictive.tuning import tune_process
 from groundfit.validation.reference_domain import ReferenceDomain
 
@@ -26,10 +26,12 @@ def with_distribution(model: Model) -> Model:
         groups = len(domain.wider.tests) if isinstance(domain, ReferenceDomain) else sample.group_count
         return replace(model, calibration=model.borrowed.calibration(groups))
 
+    mixes = by_mix(sample, provenance.question, domain.age)
+    sample = mixes or sample
     with one_thread():
         evidence = Evidence(tune_process(sample, model.sites, domain.age), sample, model.sites)
         folds = assign_folds(sample, provenance.folds, derive_seed(provenance.seed, "outer", 0))
-        errors = evidence.held_out(folds[None], model.held_out, sample.groups)
+        errors = evidence.held_out(folds[None], None if mixes else model.held_out, sample.groups)
         calibration = evidence.calibrate_tested_site(errors)
         if provenance.drift and model.held_out is not None:  # the score is then the one forward in time
             worse = provenance.scores["rmse"] / np.sqrt(np.mean((model.held_out - sample.y) ** 2))

@@ -7,6 +7,7 @@ import numpy as np
 
 from groundfit.core.drift import Drift
 from groundfit.core.errors import InputError
+from groundfit.core.question import Question
 from groundfit.core.sample import Array, Sample
 from groundfit.learn.metrics import Scores, score_with_errors, within_bounds
 from groundfit.learn.recipes import Recipe, find_recipe
@@ -18,7 +19,7 @@ from groundfit.validation.crossval import OutOfFold, cross_validate, lead
 from groundfit.validation.domain import Domain, learn_domain
 from groundfit.validation.drift import Forward, find_drift, validate_forward
 from groundfit.validation.new_sites import plan_site_folds, sites_stay_whole
-from groundfit.validation.predictive.assessing import Evidence, with_drift
+from groundfit.validation.predictive.assessing import Evidence, by_mix, with_drift
 from groundfit.validation.predictive.calibration import Calibration, HeldOutErrors
 from groundfit.validation.predictive.process import Process
 from groundfit.validation.predictive.tuning import tune_process
@@ -116,9 +117,16 @@ def _calibrate_classes(sample: Sample, sites: Array | None, held: HeldOut) -> Ca
     return Calibrated(tested, calibrate_classes(replace(sample, groups=sites), held.site_model.predictions, tested))
 
 
-def _calibrate_numbers(sample: Sample, sites: Array | None, age: int | None, held: HeldOut) -> Calibrated:
+def _calibrate_numbers(
+    sample: Sample, sites: Array | None, age: int | None, question: Question, held: HeldOut
+) -> Calibrated:
+    mixes = by_mix(sample, question, age)
+    sample = mixes or sample
     evidence = Evidence(tune_process(sample, sites, age), sample, sites)
-    errors = evidence.held_out(held.model.folds, held.model.predictions, sample.groups)
+    if mixes:  # the model was never tried on a new mix, so only the process can be
+        errors = evidence.held_out(mixes.groups[None], None, mixes.groups)
+    else:
+        errors = evidence.held_out(held.model.folds, held.model.predictions, sample.groups)
     tested, new_site = evidence.calibrate_tested_site(errors), None
     if held.forward:
         plain = errors.take(held.forward.rows)
@@ -143,7 +151,7 @@ def assess(sample: Sample, grouping: Grouping, age: int | None, held: HeldOut) -
         if sample.classes:
             calibrated = _calibrate_classes(sample, sites, held)
         else:
-            calibrated = _calibrate_numbers(sample, sites, age, held)
+            calibrated = _calibrate_numbers(sample, sites, age, grouping.question, held)
 
         new_site = None
         if site_map and held.site_model and held.site_baseline:

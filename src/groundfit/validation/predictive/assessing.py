@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from groundfit.core.question import Question
 from groundfit.core.sample import Array, Sample
 from groundfit.learn.folds import thin_rows
+from groundfit.tables.partitions import equal_rows
 from groundfit.validation.calibration import group_votes
 from groundfit.validation.predictive.calibration import Calibration, HeldOutErrors, calibrate
 from groundfit.validation.predictive.posterior import Posterior
@@ -21,6 +23,17 @@ def measured_rows(sample: Sample) -> Array:
     """The tests that a process learns from. It takes bounds such as `<0.5` as results only if few others are left."""
     measured = np.arange(len(sample)) if sample.censored is None else np.flatnonzero(sample.censored == 0)
     return measured if len(measured) >= _FEWEST_MEASURED else np.arange(len(sample))
+
+
+def by_mix(sample: Sample, question: Question, age: int | None) -> Sample | None:
+    """With its mixes as its groups, if they were too few to hold out and each age was a group instead.
+
+    The ages of one mix share its batch, and a case to predict is a new batch. None if the groups are right already.
+    """
+    if question.kind != "new_age" or age is None or sample.X.shape[1] == 1:
+        return None
+    mixes = equal_rows(np.delete(sample.X, age, axis=1))
+    return replace(sample, groups=mixes) if mixes.any() else None
 
 
 class Evidence:

@@ -31,8 +31,8 @@ class Calibration:
         return estimate + self.process_weight * (mean - estimate)
 
     def disagreement(self, estimate: Array, mean: Array) -> Array:
-        """The variance that comes of not knowing whether the model or the process is right."""
-        return self.process_weight * (1 - self.process_weight) * (mean - estimate) ** 2
+        """The signed standard deviation that comes of not knowing whether the model or the process is right."""
+        return (self.process_weight * (1 - self.process_weight)) ** 0.5 * (mean - estimate)
 
     def inflation(self, centre: Array) -> Array:
         """The factor on the posterior's variances."""
@@ -55,7 +55,7 @@ class HeldOutErrors(NamedTuple):
     def standardised(self, calibration: Calibration) -> tuple[Array, Array]:
         """The errors in the calibration's standard deviations, and those deviations."""
         centre = calibration.centre(self.estimate, self.mean)
-        variance = self.variance + calibration.disagreement(self.estimate, self.mean)
+        variance = self.variance + calibration.disagreement(self.estimate, self.mean) ** 2
         sd = np.sqrt(variance * calibration.inflation(centre))
         return (self.result - centre) / sd, sd
 
@@ -66,10 +66,16 @@ def student_shape(freedom: float) -> Array:
     return stdtrit(freedom, CHANCES)
 
 
+def _credence(errors: HeldOutErrors) -> float:
+    """1, unless the model errs far less than the process holds possible, as one of a computed result can."""
+    mean_square = np.average((errors.result - errors.estimate) ** 2 / errors.variance, weights=errors.votes)
+    return float(np.clip(mean_square / PRESET.least_credible_error**2, 1e-18, 1))
+
+
 def _process_weight(errors: HeldOutErrors) -> float:
     """Stacking (Breiman 1996), under a prior."""
     apart, weights = errors.mean - errors.estimate, errors.votes / errors.variance
-    prior_precision = PRESET.process_weight.sd**-2
+    prior_precision = _credence(errors) / PRESET.process_weight.sd**2
     pull = weights @ (apart * (errors.result - errors.estimate)) + prior_precision * PRESET.process_weight.mean
     return float(np.clip(pull / (weights @ apart**2 + prior_precision), 0, 1))
 
@@ -117,5 +123,6 @@ def calibrate(errors: HeldOutErrors, freedom: float, groups: int, prior_groups: 
         centre = found.centre(errors.estimate, errors.mean)
         found = replace(found, size_slope=_size_slope(errors.standardised(found)[0], centre, votes))
         scores = errors.standardised(found)[0]
+    prior_groups *= _credence(errors)
     size = float(np.sqrt((votes @ scores**2 + prior_groups) / (votes.sum() + prior_groups)))
     return replace(found, size=size, shape=_shape(scores / size, votes, 1 / (1 / freedom + 1 / PRESET.tail_freedom)))

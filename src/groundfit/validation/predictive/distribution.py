@@ -19,6 +19,7 @@ class Distribution:
     estimate: Array  # the model's own prediction
     centre: Array
     law_variance: Array  # what more tests at this mix would remove
+    disagreement: Array  # signed; its square is the part of that variance where the model and the process differ
     inflation: Array  # the calibration's factor on the posterior's variances
     drift_variance: float
     shapes: tuple[Array, Array]  # at a tested site, and at a new one
@@ -27,7 +28,8 @@ class Distribution:
         return len(self.centre)
 
     def take(self, rows: Array) -> "Distribution":
-        own = {name: getattr(self, name)[rows] for name in ("estimate", "centre", "law_variance", "inflation")}
+        by_case = ("estimate", "centre", "law_variance", "disagreement", "inflation")
+        own = {name: getattr(self, name)[rows] for name in by_case}
         return replace(self, points=self.points.take(rows), **own)
 
     @property
@@ -56,10 +58,13 @@ class Distribution:
         return np.sqrt(self.law_variance + self.noise_variance)
 
     def law_covariance(self) -> Array:
-        """Between the cases. Where the model and the process disagree, they do so for like cases alike."""
-        covariance = self.posterior.covariance(self.points)
+        """Between the cases."""
+        root = np.sqrt(self.inflation)
+        covariance = np.outer(root, root) * self.posterior.covariance(self.points)
+        covariance += np.outer(self.disagreement, self.disagreement)
+        # A caller may have put another variance in, and then only the correlations are kept.
         stretch = np.sqrt(self.law_variance / np.maximum(covariance.diagonal(), 1e-300))
-        return stretch[:, None] * covariance * stretch
+        return np.outer(stretch, stretch) * covariance
 
     def quantile(self, share: Array | float) -> Array:
         """The result that this share of new tests stay below."""
@@ -115,8 +120,11 @@ def distribute(
     def calibrated(calibration: Calibration) -> Array:
         centre = calibration.centre(own, mean)
         inflation = calibration.inflation(centre)
-        return np.array([centre, inflation * (variance + calibration.disagreement(own, mean)), inflation])
+        disagreement = np.sqrt(inflation) * calibration.disagreement(own, mean)
+        return np.array([centre, inflation * variance + disagreement**2, disagreement, inflation])
 
-    centre, law_variance, inflation = np.where(points.sites < 0, calibrated(new_site), calibrated(tested))
+    centre, law_variance, disagreement, inflation = np.where(points.sites < 0, calibrated(new_site), calibrated(tested))
     shapes = tested.shape, new_site.shape
-    return Distribution(posterior, points, estimate, centre, law_variance, inflation, tested.drift_variance, shapes)
+    return Distribution(
+        posterior, points, estimate, centre, law_variance, disagreement, inflation, tested.drift_variance, shapes
+    )

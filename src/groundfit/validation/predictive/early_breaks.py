@@ -24,11 +24,14 @@ class Forecast(NamedTuple):
     shares: Array  # of specimens below each
     surprise: float  # how many standard deviations the breaks lie above what was expected
 
+    def shares_below(self, results: Array) -> Array:
+        return np.interp(results, self.results, self.shares)
+
     def quantile(self, share: float) -> float:
         return float(np.interp(share, self.shares, self.results))
 
     def chance(self, least: float) -> float:
-        return 1 - float(np.interp(least, self.results, self.shares))
+        return 1 - float(self.shares_below(np.array(least)))
 
 
 def _gains(covariance: Array) -> Array:
@@ -52,7 +55,9 @@ def _conditioned(batch: Distribution, breaks: Array, specimens: Array) -> Foreca
     covariance = batch.law_covariance() + np.outer(batch_sd, batch_sd)
     covariance += np.diag(batch.specimen_variance / np.append(specimens, 1))
     gains = _gains(covariance)
-    sd = np.sqrt(covariance[-1, -1] - gains @ covariance[:-1, -1])
+    # The gains are themselves estimated from the tested batches, which costs what it does in any regression.
+    tested = len(np.unique(batch.posterior.batches)) + PRESET.level_groups
+    sd = np.sqrt((covariance[-1, -1] - gains @ covariance[:-1, -1]) * (1 + 2 / tested))
 
     # The factor is judged by one weighted mean of the breaks, so that no break can count against the others.
     weights = gains if gains.any() else np.ones(len(gains))
@@ -75,14 +80,38 @@ def _conditioned(batch: Distribution, breaks: Array, specimens: Array) -> Foreca
     return Forecast(results, shares, float(errors[len(errors) // 2] @ weights))
 
 
-def given_breaks(batch: Distribution, breaks: Array, specimens: Array) -> Forecast:
-    """`batch` holds the mix at each early age, and then at the later one. `breaks` are means of so many `specimens`."""
-    found = _conditioned(batch, breaks, specimens)
+def _at_face_value(batch: Distribution, breaks: list[Array]) -> Forecast:
+    counts, means = np.array([len(own) for own in breaks]), np.array([_robust_mean(own) for own in breaks])
+    found = _conditioned(batch, means, counts)
     if len(breaks) == 1:
         return found
     # A batch can lose its strength, so sound earlier breaks may lift the forecast of the latest one only so far.
-    latest = _conditioned(batch.take(np.array([-2, -1])), breaks[-1:], specimens[-1:])
-    lifted = PRESET.most_lift * latest.results
-    results = np.union1d(found.results, lifted)
-    shares = np.maximum(np.interp(results, found.results, found.shares), np.interp(results, lifted, latest.shares))
+    latest = _conditioned(batch.take(np.array([-2, -1])), means[-1:], counts[-1:])
+    lifted = latest._replace(results=PRESET.most_lift * latest.results)
+    results = np.union1d(found.results, lifted.results)
+    shares = np.maximum(found.shares_below(results), lifted.shares_below(results))
     return Forecast(results, shares, min(found.surprise, latest.surprise))
+
+
+def _robust_mean(specimens: Array) -> float:
+    """Of two specimens, the lower is the middle one."""
+    middle = np.sort(specimens)[(len(specimens) - 1) // 2]
+    return float(specimens.clip(middle / PRESET.widest_specimens, middle * PRESET.widest_specimens).mean())
+
+
+def highest_usual(batch: Distribution) -> Array:
+    """The result above which a break of each case may be a slip."""
+    return batch.scale.unscaled(batch.centre + PRESET.unusual_break * batch.sd)
+
+
+def given_breaks(batch: Distribution, breaks: list[Array]) -> Forecast:
+    """`batch` holds the mix at each early age, and then at the later one. `breaks` holds the specimens of each."""
+    found, highest = _at_face_value(batch, breaks), highest_usual(batch)
+    high = sum(int((own > most).sum()) for own, most in zip(breaks, highest))
+    if not high:
+        return found
+    # One high break must not pass a batch by itself.
+    capped = _at_face_value(batch, [np.minimum(own, most) for own, most in zip(breaks, highest)])
+    results, false = np.union1d(found.results, capped.results), PRESET.false_high_breaks**high
+    shares = false * capped.shares_below(results) + (1 - false) * found.shares_below(results)
+    return Forecast(results, shares, found.surprise)

@@ -32,23 +32,27 @@ class Preset(NamedTuple):
     site_growth: Normal = Normal(-3.5, 1.2)
     faulty_batches: float = 0.02  # the share of batches that are far from their mix, by one factor at every age
     fault_size: float = 0.4  # the mean size of the logarithm of that factor
+    widest_specimens: float = 1.5  # a specimen counts as at most this factor from the middle one of its age
+    unusual_break: float = 2.5  # in standard deviations
+    false_high_breaks: float = 0.6  # the chance that one break so far above its mix is a slip or a freak
     most_lift: float = 1.2  # the most by which earlier breaks multiply the forecast of the latest one
 
     # How fast held-out errors take over. These were chosen on `laboratories` (seed 0) and `accuracy intervals`.
     process_weight: Normal = Normal(0.5, 0.25)  # the process's share of the centre; the model has the rest
     size_slope_sd: float = 0.1
     prior_groups: float = 20  # held-out errors of so many groups count as much as the process does
+    least_credible_error: float = 0.25  # in the process's standard deviations; smaller errors discredit its noise
     prior_sites: float = 2  # the same for a new site, counting sites
     prior_tail_groups: float = 8  # the same for the shape of a tail, counting only the groups in that tail
     level_groups: int = 4  # the prior adds so many groups to those that support a level
     tail_freedom: float = 30  # of Student's t, once the noise is known
 
     # The allowance for a search, in posterior standard deviations. It was chosen on `designs_audit`.
-    allowance: float = 0.8  # with 4 inputs, 20 mixes, and noise that is a tenth of the results' variance
+    allowance: float = 0.72  # with 4 inputs, 20 mixes, and noise that is a tenth of the results' variance
     allowance_by_inputs: float = 1.1  # the power of each of those three
     allowance_by_mixes: float = -0.35
-    allowance_by_noise: float = 0.45
-    most_allowance: float = 3.0
+    allowance_by_noise: float = 0.55
+    most_allowance: float = 2.5
     reference_allowance: float = 0.7  # chosen on `reference`
 
 
