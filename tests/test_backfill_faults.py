@@ -253,3 +253,27 @@ def test_a_remedy_with_a_space_in_its_value_can_be_pasted_into_a_shell():
     remedy = phrase("{option.fixed:{key}={value}}", key="binder", value="Slag blend")
     with speaking(Voice(interface="command", options={"fixed": "--set"})):
         assert shlex.split(str(remedy)) == ["--set", "binder=Slag blend"]
+
+
+DENIALS = [
+    *("U/C", "UC", "Not undercut yet, will be in 2027", "exposed north and east", "corner exposure"),
+    *("stope below to be mined", "drift driven through fill", "loader will tram on fill", "working floor for LHD"),
+    *("waste rock dumped on top", "顶板为充填体，人员在其下作业", "底部需回采", "底柱后期回收", "下部采场后续开采"),
+    *("三面临空", "假底", "充填体上行走铲运机", "上部堆废石", "不掏底，但双面暴露", "暂不掏底"),
+]
+
+
+def test_a_note_stops_its_stope_or_is_repeated(lab):
+    understood, unknown = (
+        ["no undercut", "Undercut: no", "无掏底", None],
+        ["ask Jo about the 920", "exposed north", "一步骤"],
+    )
+    notes = [*DENIALS, *understood, *unknown]
+    stopes = pd.DataFrame({"Stope": [f"S{row}" for row in range(len(notes))], "Zone": "East", "Notes": notes})
+    fill = gf.backfill.design_fill(lab, stopes, **STOPE)
+    assert [notes[int(batch.pour.label[1:])] for batch in fill.batches] == understood + unknown
+    (warning,) = (finding for finding in fill.findings if finding.code == "notes_not_read")
+    assert warning.warning and len(warning.rows) == len(unknown) and "is not undercut" in str(warning)
+    for note, page in zip(unknown, pages(fill)[len(understood) :]):
+        assert note in str(warning) and [other for other in unknown if other in page] == [note]
+    assert "notes_not_read" not in codes(gf.backfill.design_fill(lab, stopes, **STOPE, ignore=["Notes"]))

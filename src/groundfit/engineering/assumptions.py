@@ -10,8 +10,13 @@ from groundfit.messages import Message, listing
 from groundfit.tables.cells import Cells, Kind, holds_numbers, read_cell, tidy
 
 _NO = re.compile(r"no?|none|nil|not|false|0|absent|[×✗否]|[无無]|不是|没有|不考虑")
-_DENIED_BEFORE = re.compile(r"(\b(no|not|non|without|never)( an?| any)?|[无無非不未]是?|没有|不考虑|不存在) ?$")
-_DENIED_AFTER = re.compile(r" ?(free\b|[:=?] ?(no\b|none\b|否|无))")
+_BEFORE = r"(\b(no|not|non|without|never)( an?| any)?|[无無非不未]是?|没有|不考虑|不存在) ?"
+_AFTER = r" ?(free\b|[:=?] ?(no\b|none\b|否|无))"
+_DENIED_BEFORE, _DENIED_AFTER = re.compile(f"{_BEFORE}$"), re.compile(_AFTER)
+# 'Not undercut yet' says that it will be.
+_FOR_NOW = re.compile(
+    r"\b(yet|until|till|before|so far|for now|at present|currently|will be|later)\b|[尚暂还][未不无没]|目前"
+)
 # Whole words only, so that 'wet' is not found in 'Wetherby'. Chinese has no spaces, and so no such ends.
 _WORDS = "(?<![a-z])(?:{})(?![a-z])"
 
@@ -38,15 +43,21 @@ class Assumption:
         text = _plain(cell)
         if read_cell(cell).kind is Kind.GAP and not text.startswith(("?", "#")):
             return False
-        if _mentions(self.outside, text):
+        if _mentions(self.outside, text) or (_FOR_NOW.search(text) and _has(self.outside, text)):
             return True
         if not self._is_headed(column):
             return False
-        is_denied = _NO.fullmatch(text) or (
-            self.outside and re.search(_WORDS.format(self.outside), text)
-        )  # as in 'no undercut'
-        is_confirmed = re.fullmatch(self.topic, _plain(column.key)) and _mentions(self.inside, text)
-        return not (is_denied or is_confirmed)
+        return not (self.is_upheld_by(column, cell) or _has(self.outside, text))  # as in 'no undercut planned'
+
+    def is_upheld_by(self, column: Column, cell: str) -> bool:
+        """Whether the cell says that this holds. A denial counts only if the cell says nothing more."""
+        text = _plain(cell)
+        if self._is_headed(column) and _NO.fullmatch(text):
+            return True
+        if re.fullmatch(self.topic, _plain(column.key)) and _mentions(self.inside, text):
+            return True
+        denial = f"{_BEFORE}(?:{self.outside})|(?:{self.outside}){_AFTER}"
+        return bool(self.outside and re.fullmatch(denial, text.rstrip(".。")))
 
     def _is_headed(self, column: Column) -> bool:
         header = _plain(column.key)
@@ -55,6 +66,10 @@ class Assumption:
 
 def _plain(text: str) -> str:
     return " ".join(re.sub("[-_]", " ", unicodedata.normalize("NFKC", text).lower()).split())
+
+
+def _has(pattern: str, text: str) -> bool:
+    return bool(pattern and re.search(_WORDS.format(pattern), text))
 
 
 def _mentions(pattern: str, text: str) -> bool:

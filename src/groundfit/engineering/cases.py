@@ -18,7 +18,8 @@ from groundfit.core.lookup import locate, look_up
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column
 from groundfit.engineering.assumptions import Assumption, breach
-from groundfit.engineering.case_names import is_total, naming_columns
+from groundfit.engineering.case_names import identifies, is_total, naming_columns
+from groundfit.engineering.case_notes import is_remark, repeat
 from groundfit.engineering.headers import as_named, unit_of
 from groundfit.engineering.quantities import Quantity, find
 from groundfit.engineering.unused_columns import describes, refuse_unused
@@ -38,6 +39,7 @@ class Case:
     fault: Message | None = None  # why it is not analysed
     in_table: bool = True
     shares_name: bool = False  # with another row
+    remarks: dict[Column, str] = field(default_factory=dict)  # its notes that the job could not interpret
 
     @property
     def label(self) -> str | Message:
@@ -57,6 +59,8 @@ class Cases:
     rows: list[Case]
     notes: list[Finding] = field(default_factory=list)
     carried: dict[str, list[str]] = field(default_factory=dict)  # the user's other columns, by header
+    assumptions: Sequence[Assumption] = ()
+    naming: Sequence[Column] = ()  # the columns that its names come from
 
     @property
     def sound(self) -> list[Case]:
@@ -64,13 +68,14 @@ class Cases:
 
     @property
     def findings(self) -> list[Finding]:
-        """What was noted in reading, and a warning for each case that is not analysed."""
+        """What was noted in reading, a warning for each case that is not analysed, and one on the others' notes."""
         faults = [
             Finding("not_analysed", "{case} is not analysed: {cause}", rows=[c.row], case=c.label, cause=c.fault)
             for c in self.rows
             if c.fault
         ]
-        return [*self.notes, *faults]
+        unread = repeat(((case.row, case.label, case.remarks) for case in self.sound), self.assumptions)
+        return [*self.notes, *faults, *unread]
 
     def statements(self) -> list[Message]:
         """A sentence on the cases that are not analysed, if there are any."""
@@ -242,11 +247,18 @@ def _check_sources(
 
 
 def stop_outside(cases: Cases, table: Table, positions: Sequence[int], assumptions: Sequence[Assumption]) -> None:
-    """Stop each case that one of these columns puts outside the assumptions. That reason comes before any other."""
+    """Stop each case that one of these columns puts outside the assumptions, and keep the others' notes.
+
+    That reason comes before any other.
+    """
     worded = [j for j in positions if describes(table, j, assumptions) or not holds_numbers(table.cells[j])]
-    for row, case in enumerate(cases.rows):
-        breaches = (breach(assumptions, table.columns[j], tidy(table.cells[j][row]), case.values) for j in worded)
+    names = {column for column in table.columns if column in cases.naming or identifies(column)}
+    for row, case in enumerate(cases.rows if assumptions else ()):
+        cells = [(table.columns[j], tidy(table.cells[j][row])) for j in worded]
+        breaches = (breach(assumptions, column, cell, case.values) for column, cell in cells)
         case.fault = next(filter(None, breaches), case.fault)
+        notes = ((column, cell) for column, cell in cells if column not in names)
+        case.remarks = {column: cell for column, cell in notes if is_remark(assumptions, column, cell)}
 
 
 def named_cases(
@@ -273,7 +285,7 @@ def named_cases(
     uses = Counter(case.name for case in rows)
     for case in rows:
         case.shares_name = uses[case.name] > 1
-    return Cases(table.name, [], rows, list(table.findings), carried)
+    return Cases(table.name, [], rows, list(table.findings), carried, assumptions, name_from)
 
 
 def _read_column(table: Table, position: int, unit: str, quantity: Quantity, notes: list[Finding]) -> Array:

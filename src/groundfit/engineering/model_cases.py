@@ -130,5 +130,6 @@ def read_model_cases(
         if gaps := [column.header for column, value in zip(inputs, values) if np.isnan(value)]:
             row.fault = Message("empty_cell", "'{header}' is empty, or holds no plain number.", header=gaps[0])
     _stop_unclear(cases, table, positions)
-    stop_outside(cases, table, unused, assumptions)
+    sites = model.site_map
+    stop_outside(cases, table, [j for j in unused if not (sites and sites.is_source(columns[j].header))], assumptions)
     return cases, matched.X, model.sources_in(table)

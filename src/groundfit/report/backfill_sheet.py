@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from jinja2 import Environment
 
+from groundfit.core.schema import Column
 from groundfit.engineering.backfill.batch import Batch, NoMix
 from groundfit.engineering.backfill.job import Fill
 from groundfit.engineering.backfill.method import about_method
 from groundfit.engineering.backfill.wording import about_flow
+from groundfit.engineering.case_notes import quote
 from groundfit.messages import current_voice, tr
 
 _MOISTURE_STEPS = (-4, -2, -1, 0, 1, 2, 4)  # points either side of the stated moisture
@@ -19,7 +21,7 @@ _MOST_WARNINGS = 5  # more would overflow the page
 
 class _Page(NamedTuple):
     title: str
-    alerts: list[str]  # for each other pour of this stope that has no mix
+    alerts: list[str]  # each other pour of this stope that has no mix, and each of its notes
     weights: list[list[str]]  # the headers first and the totals last
     moisture: str
     corrections: list[list[str]]  # each row begins with its header
@@ -96,6 +98,13 @@ def _alert(gap: NoMix) -> str:
     return tr("{pour} has no mix. Do not pour it from this sheet. {reason}", pour=gap.label, reason=gap.reason)
 
 
+def _note(column: Column, cell: str) -> str:
+    return tr(
+        "{note}. The design does not allow for this note. Check it against the assumptions below.",
+        note=quote(column, cell),
+    )
+
+
 def _page(fill: Fill, batch: Batch) -> _Page:
     stope = batch.pour.stope
     several = stope.name or len(fill.batches) + len(fill.gaps) > 1
@@ -104,13 +113,16 @@ def _page(fill: Fill, batch: Batch) -> _Page:
         *about_method(has_line=bool(batch.pumping)),
         *(line for line in fill.lines if line.code in _FOR_EVERY_PAGE),
     ]
-    own = [finding.message for finding in fill.warnings_for(stope)]
+    alerts = [_alert(gap) for gap in fill.gaps if gap.stope is stope]
+    alerts += [_note(column, cell) for column, cell in stope.remarks.items()]
+    # The warning on the notes also quotes those of other stopes.
+    own = [finding.message for finding in fill.warnings_for(stope) if finding.code != "notes_not_read"]
     warnings = own[:_MOST_WARNINGS]
     if len(own) > _MOST_WARNINGS:
         warnings.append(tr("The report has {number} more warnings.", number=len(own) - _MOST_WARNINGS))
     return _Page(
         title=tr("Batch sheet: {pour}", pour=batch.pour.label) if several else tr("Batch sheet"),
-        alerts=[_alert(gap) for gap in fill.gaps if gap.stope is stope],
+        alerts=alerts,
         weights=_weights(batch, fill.batch_volume),
         moisture=_about_moisture(batch),
         corrections=_corrections(batch),
