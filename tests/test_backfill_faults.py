@@ -277,3 +277,15 @@ def test_a_note_stops_its_stope_or_is_repeated(lab):
     for note, page in zip(unknown, pages(fill)[len(understood) :]):
         assert note in str(warning) and [other for other in unknown if other in page] == [note]
     assert "notes_not_read" not in codes(gf.backfill.design_fill(lab, stopes, **STOPE, ignore=["Notes"]))
+
+
+@pytest.mark.parametrize("water", [{}, {"water": 0.001}])
+@pytest.mark.parametrize(("priced", "unpriced"), [("OPC", "Slag blend"), ("Slag blend", "OPC")])
+def test_a_binder_with_no_price_is_not_free(two_binders, priced, unpriced, water):
+    given = SLAG | {"current": IN_USE | {"binder": "OPC"}, "annual_volume": 3e5}
+    fill = gf.backfill.design_fill(two_binders, **given, prices={priced: 0.12} | water)
+    (warning,) = (finding for finding in fill.findings if finding.code == "binder_unpriced")
+    assert warning.warning and str(warning).startswith(f"{unpriced} has no price")
+    assert "money_per_m3" not in saved(fill) and "money_per_year" not in saved(fill)
+    mended = gf.backfill.design_fill(two_binders, **given, prices={priced: 0.12, warning.parameters["key"]: 0.1})
+    assert "money_per_year" in saved(mended) and "binder_unpriced" not in codes(mended)

@@ -14,7 +14,7 @@ from groundfit.engineering.backfill import remarks, settings, stope, tables, wor
 from groundfit.engineering.backfill.batch import Batch, NoMix
 from groundfit.engineering.backfill.current import read_current
 from groundfit.engineering.backfill.flow import LINE, PUMP, line_of
-from groundfit.engineering.backfill.materials import Rates, for_binder, material_emissions, material_prices
+from groundfit.engineering.backfill.materials import Rates, binder_prices, for_binder, material_emissions
 from groundfit.engineering.backfill.method import ASSUMPTIONS, about_method
 from groundfit.engineering.backfill.mix import MASSES, RATIOS
 from groundfit.engineering.backfill.other_inputs import binders_of
@@ -122,7 +122,7 @@ def _rates(
 ) -> Rates:
     """For the plant's own binder. With `emissions` of None, no CO2e is counted."""
     materials, binder, binders = plant.mix.masses, plant.binder, binders_of(plant.mix)
-    per_kg = material_prices(materials, for_binder(prices, binder, binders), findings)
+    per_kg = binder_prices(materials, prices, binder, binders, findings)
     if emissions is None:
         return Rates(per_kg, {})
     return Rates(per_kg, material_emissions(materials, for_binder(emissions, binder, binders), findings))
@@ -261,7 +261,8 @@ def design_fill(
         designed = {pour: found.values for pour, found in solutions.items() if found.values}
         comparison = compare(plant, batches, designed, gaps, in_use, rates, own_rates)
         lines += about_savings(comparison, annual_volume)
-        lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, prices, emissions)
+        counted = prices if rates.prices and own_rates.prices else {}
+        lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, counted, emissions)
         notes += doubts(comparison)
         frames["savings"] = tables.saved(cases, comparison, annual_volume)
     lines += [*about_method(has_line=bool(rheology)), *remarks.closing_remarks(plant, made)]

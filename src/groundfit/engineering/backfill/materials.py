@@ -81,6 +81,29 @@ def material_prices(
     return {material: prices.get(material, 0.0) for material in materials}
 
 
+def binder_prices(
+    materials: Collection[str],
+    given: Mapping[str, float],
+    binder: str | None,
+    binders: Collection[str],
+    findings: list[Finding],
+) -> dict[str, float]:
+    """Per kg, for a mix with this one of `binders`. If only other binders are priced, the mix has no cost."""
+    own = for_binder(given, binder, binders)
+    if "cement" in _checked(materials, own, "prices", 0) or not any(binder_key(name) in binders for name in given):
+        return material_prices(materials, own, findings)
+    findings.append(
+        Finding(
+            "binder_unpriced",
+            "{binder} has no price, so no cost and no saving in money is given for a mix that holds it.",
+            "Add {option.prices:{key}=VALUE}.",
+            binder=material_name("cement", binder),
+            key=binder_key(binder) if binder_key(binder) in binders else "cement",
+        )
+    )
+    return {}
+
+
 def material_emissions(
     materials: Collection[str], given: Mapping[str, float], findings: list[Finding]
 ) -> dict[str, float]:

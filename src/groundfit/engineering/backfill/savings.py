@@ -68,7 +68,8 @@ def _total(masses: Mapping[str, float], per_kg: Mapping[str, float]) -> float:
 
 
 def _amounts(batch: Batch, rates: Rates, current: CurrentMix, own: Rates) -> Amounts:
-    money = _total(current.masses, own.prices) - _total(batch.dry, rates.prices) if rates.prices else None
+    both_priced = rates.prices and own.prices
+    money = _total(current.masses, own.prices) - _total(batch.dry, rates.prices) if both_priced else None
     co2 = _total(current.masses, own.emissions) - _total(batch.dry, rates.emissions)
     return Amounts(current.masses["cement"] - batch.dry["cement"], money, co2)
 
