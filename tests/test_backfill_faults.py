@@ -289,3 +289,15 @@ def test_a_binder_with_no_price_is_not_free(two_binders, priced, unpriced, water
     assert "money_per_m3" not in saved(fill) and "money_per_year" not in saved(fill)
     mended = gf.backfill.design_fill(two_binders, **given, prices={priced: 0.12, warning.parameters["key"]: 0.1})
     assert "money_per_year" in saved(mended) and "binder_unpriced" not in codes(mended)
+
+
+@pytest.mark.parametrize("header", ["Binder", "Cement type", "胶凝材料", "Product"])
+def test_a_column_of_binders_is_used(two_binders, header):
+    stopes = pd.DataFrame({"Stope": ["A", "B", "C"], header: ["OPC", "Slag blend", None]})
+    fill = gf.backfill.design_fill(two_binders, stopes, **SLAG)
+    assert [batch.pour.label for batch in fill.batches] == ["B", "C"] and "notes_not_read" not in codes(fill)
+    assert "fixed={'binder': 'OPC'}" in fill.tables()["mixes"].not_analysed[0]
+    with pytest.raises(gf.InputError, match="not the same for every stope"):
+        gf.backfill.design_fill(two_binders, stopes, **STOPE)
+    assert gf.backfill.design_fill(two_binders, stopes[:1], **STOPE).batches[0].binder == "OPC"
+    assert len(gf.backfill.design_fill(two_binders, stopes, **SLAG, ignore=[header]).batches) == 3

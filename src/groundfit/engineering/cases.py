@@ -61,6 +61,7 @@ class Cases:
     carried: dict[str, list[str]] = field(default_factory=dict)  # the user's other columns, by header
     assumptions: Sequence[Assumption] = ()
     naming: Sequence[Column] = ()  # the columns that its names come from
+    spare: dict[Column, list[str]] = field(default_factory=dict)  # the columns that are neither used nor ignored
 
     @property
     def sound(self) -> list[Case]:
@@ -184,6 +185,7 @@ def read_cases(
         refuse_unused(table, unused, [key for key in by_key if key not in found], assumptions)
         cases = named_cases(table, others, ignored, supplied, assumptions)
         cases.quantities = [q for q in wanted if q.key in found or q.key in supplied]
+        cases.spare = {table.columns[j]: [tidy(cell) for cell in table.cells[j]] for j in unused}
         for key, (position, unit) in found.items():
             values = _read_column(table, position, unit, by_key[key], cases.notes)
             for case, value, cell in zip(cases.rows, values.tolist(), table.cells[position]):

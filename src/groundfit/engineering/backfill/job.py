@@ -30,6 +30,7 @@ from groundfit.engineering.backfill.sources import (
     yield_model_among,
 )
 from groundfit.engineering.backfill.stope import Pour, pours_of
+from groundfit.engineering.backfill.table_inputs import with_table_inputs
 from groundfit.engineering.backfill.thickness import about_thickness
 from groundfit.engineering.cases import Case, Cases, read_cases
 from groundfit.engineering.models import fixed_settings
@@ -189,7 +190,7 @@ def design_fill(
         prices: Per kg of each material. Here and below, each of the tests' binders may be given by its name.
         densities: Of each material's particles, kg/m3. The tailings' is by default from their specific gravity.
         emissions: kg CO2e per kg of each material.
-        fixed: Values for the model's other inputs.
+        fixed: Values for the model's other inputs. A stope whose row gives another is not designed.
         confidence: That each limit is met.
         beyond_tests: For a model with a reference: also search the mixes beyond your own tests that it supports.
         columns: Your header for each quantity that is not found by its name.
@@ -238,6 +239,7 @@ def design_fill(
     of_model = {_OF_THE_MODEL[key]: header for key, header in columns.items() if key in _OF_THE_MODEL}
 
     notes = list(unused_models(given, models))
+    fixed = with_table_inputs(cases, models, fixed or {})
     plant = set_up(models, fixed, of_model, strength_unit, binder_basis, densities or {}, notes)
     prices, emissions = prices or {}, emissions or {}
     rates = _rates(plant, prices, emissions if emissions or current else None, notes)
@@ -276,7 +278,7 @@ def design_fill(
             *settings.of_span(phrase("Slump"), slump, slumps.schema.target.unit if slumps else ""),
             (phrase("Fill in a year"), annual_volume, "m3"),
             (phrase("One batch"), batch_volume, "m3"),
-            *fixed_settings(plant.models, {**(fixed or {}), **plant.fixed}),
+            *fixed_settings(plant.models, fixed | plant.fixed),
         ]
     )
     designs = tuple(solution.design for solution in solutions.values())

@@ -17,7 +17,7 @@ _BINDER_KIND = re.compile(
 _BINDER_NAME = re.compile(r"\bopc\b|portland|cement|slag|\bcem ?i|^p\W?[ocsf]\W?\d|水泥|矿渣|胶固", re.I)
 
 
-def _columns(model: Model) -> list[Column]:
+def inputs_and_source(model: Model) -> list[Column]:
     """Its inputs, and the column that names a test's site where that is no input."""
     source = model.site_map.source if model.site_map else None
     return [*model.schema.inputs, source] if source else list(model.schema.inputs)
@@ -25,7 +25,7 @@ def _columns(model: Model) -> list[Column]:
 
 def other_inputs(mix: Mix, age: str | None) -> list[Column]:
     settled = {age, *(column.key for column in mix.columns), *find_derived(mix.model)}
-    return [column for column in _columns(mix.model) if column.key not in settled]
+    return [column for column in inputs_and_source(mix.model) if column.key not in settled]
 
 
 def values_of(model: Model, columns: Iterable[Column], fixed: Mapping[str, Label]) -> dict[Column, Label]:
@@ -40,10 +40,14 @@ def values_of(model: Model, columns: Iterable[Column], fixed: Mapping[str, Label
     return values
 
 
+def is_headed_as_binder(column: Column) -> bool:
+    return bool(_BINDER_KIND.fullmatch(column.key))
+
+
 def binder_column(model: Model) -> Column | None:
     """The category that says which binder a test had, going by its header or else by its labels."""
-    categories = [column for column in _columns(model) if column.levels]
-    headed = [column for column in categories if _BINDER_KIND.fullmatch(column.key)]
+    categories = [column for column in inputs_and_source(model) if column.levels]
+    headed = [column for column in categories if is_headed_as_binder(column)]
     labelled = [column for column in categories if all(_BINDER_NAME.search(str(label)) for label in column.levels)]
     return next(iter(headed + labelled), None)
 
