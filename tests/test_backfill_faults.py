@@ -301,3 +301,15 @@ def test_a_column_of_binders_is_used(two_binders, header):
         gf.backfill.design_fill(two_binders, stopes, **STOPE)
     assert gf.backfill.design_fill(two_binders, stopes[:1], **STOPE).batches[0].binder == "OPC"
     assert len(gf.backfill.design_fill(two_binders, stopes, **SLAG, ignore=[header]).batches) == 3
+
+
+def test_suggested_mixes_are_kept_apart_when_some_inputs_have_steps(two_binders):
+    problem = {
+        "constraints": ["ucs >= 0.6"],
+        "mix": {"binder_basis": "tailings", "tailings_density": 2800},
+        "variables": {"binder": {}, "binder_tailings_ratio": {}, "concentration": {"min": 70, "max": 73, "step": 0.5}},
+        "minimize": {"least": "cement_kg"},
+    }
+    tests = gf.suggest(two_binders, problem)
+    for _, alike in tests.groupby(["Binder", "Concentration (%)"]):
+        assert (np.diff(np.sort(alike["Binder tailings ratio"])) > 0.1 * (0.25 - 0.083)).all()

@@ -208,6 +208,8 @@ def _choose(outlook: _Outlook, count: int, rng: np.random.Generator) -> Array:
         rows = np.arange(len(outlook.points))[: max(count, _SHORTLIST)]
     points, values = outlook.points[rows], {key: column[rows] for key, column in outlook.values.items()}
     laws = {query: learnable.take(rows).draw_laws(count, rng) for query, learnable in outlook.learnable.items()}
+    # Many points stand for one step or category, so distance is measured between the mixes themselves.
+    mixes = np.column_stack([variable.encode(values[variable.key]) for variable in space.variables])
     nearest, chosen = np.full(len(rows), np.inf), []
     for draw in range(count):
         for query, drawn in laws.items():
@@ -215,7 +217,7 @@ def _choose(outlook: _Outlook, count: int, rng: np.random.Generator) -> Array:
             values |= _outcome(query.name, known.scale.unscaled(known.centre), *known.bounds(evaluator.level or 0.5))
         order = _order(evaluator, values, rng.dirichlet(np.ones(len(space.objectives))))
         chosen.append(order[(nearest[order] >= min(_APART, nearest.max())).argmax()])
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
+        nearest = np.minimum(nearest, np.linalg.norm(mixes - mixes[chosen[-1]], axis=1))
     return points[chosen]
 
 
