@@ -313,3 +313,13 @@ def test_suggested_mixes_are_kept_apart_when_some_inputs_have_steps(two_binders)
     tests = gf.suggest(two_binders, problem)
     for _, alike in tests.groupby(["Binder", "Concentration (%)"]):
         assert (np.diff(np.sort(alike["Binder tailings ratio"])) > 0.1 * (0.25 - 0.083)).all()
+
+
+@pytest.mark.parametrize("headers", [["UCS 7d (MPa)", "UCS 28d (MPa)"], ["UCS 1 (MPa)", "UCS 2 (MPa)"]])
+def test_rows_in_a_second_layout_are_not_lost(headers):
+    wide = pd.DataFrame(product([5, 8, 11, 14], [70, 72, 74]), columns=["Cement (%)", "Solids (%)"])
+    for factor, header in zip((1, 1.1), headers):
+        wide[header] = factor * wide.iloc[:, 0] * (wide.iloc[:, 1] - 60) / 100
+    added = pd.DataFrame({"Cement (%)": [9.5], "Solids (%)": 73, "Age (d)": 28, "UCS (MPa)": 1.3})
+    with pytest.raises(gf.InputError, match=r"results of row 14 are under 'UCS \(MPa\)'"):
+        gf.read(pd.concat([wide, added], ignore_index=True))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from groundfit.core import units
-from groundfit.core.errors import naming
+from groundfit.core.errors import InputError, naming
 from groundfit.core.findings import Finding
 from groundfit.core.lookup import Sought, locate, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Schema, name_columns, parse_header, show_number
-from groundfit.messages import listing, phrase
+from groundfit.messages import listing, name_rows, phrase
 from groundfit.tables.cells import Cells
 from groundfit.tables.columns import Columns, Contents
 from groundfit.tables.elapsed import AGE_HEADER, with_elapsed_days
@@ -84,8 +84,28 @@ def _in_unit(contents: Contents, own: str, wanted: str) -> Array:
         return contents.values * units.factor(own or wanted, wanted)
 
 
+def _refuse_second_layout(table: Table, columns: Columns, series: Series, target: Column) -> None:
+    """Rows that were added with their results in a column of their own would all be lost."""
+    untested = np.isnan([columns[j].values for j in series.positions]).all(axis=0)
+    for j, contents in columns.items():
+        if j in (*series.positions, *series.summaries) or not contents.numeric:
+            continue
+        lost = untested & ~np.isnan(contents.values)
+        if stem_of(contents.column.header) == stem_of(target.header) and lost.sum() > len(contents.known) / 2:
+            raise InputError(
+                "two_layouts",
+                "The results of {rows} are under '{header}', but the other rows have theirs under {headers}.",
+                "Move each result to one of those columns. Or remove these rows, fit the rest, and give the removed "
+                "rows to {command.check} with {option.update}.",
+                rows=name_rows(table.rows[lost].tolist()),
+                header=contents.column.header,
+                headers=listing((repr(table.columns[own].header) for own in series.positions), 6),
+            )
+
+
 def stack(table: Table, columns: Columns, series: Series) -> Stacked:
     target = stacked_column(table, columns, series)
+    _refuse_second_layout(table, columns, series, target)
     members = [columns[j] for j in series.positions]
     rows = np.repeat(np.arange(len(table.rows)), len(members))
     result = Contents(

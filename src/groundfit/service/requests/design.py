@@ -63,7 +63,13 @@ class Suggest(ToSheet):
 
     def answer(self, listener: Listener) -> Result:
         tests = gf.suggest([*model_files(self.model), *self.more_models], self.problem, self.count, self.seed)
-        then = Finding("next_step", "Type in the results, add these rows to your table, and fit again.", warning=False)
+        # The user's own table may have a column for each age or specimen, so that these rows do not fit under it.
+        then = Finding(
+            "next_step",
+            "Type in the results. Then give the model and the filled sheet to {command.check} with {option.update}, "
+            "which adds these tests to the model.",
+            warning=False,
+        )
         return Rows("tests", tests, [*tests.attrs["findings"], then])
 
 
