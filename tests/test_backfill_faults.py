@@ -323,3 +323,25 @@ def test_rows_in_a_second_layout_are_not_lost(headers):
     added = pd.DataFrame({"Cement (%)": [9.5], "Solids (%)": 73, "Age (d)": 28, "UCS (MPa)": 1.3})
     with pytest.raises(gf.InputError, match=r"results of row 14 are under 'UCS \(MPa\)'"):
         gf.read(pd.concat([wide, added], ignore_index=True))
+
+
+def test_the_mix_in_use_is_held_to_the_line(lab):
+    def judged(concentration, **more):
+        current = {"cement": "1:6", "concentration": concentration}
+        fill = gf.backfill.design_fill(lab, **STOPE | {"height": 10}, **LINE, pipe_drop=400, current=current, **more)
+        return {line.code: line for line in fill.lines if line.code.startswith("current_")}
+
+    stuck = judged(76)["current_will_not_flow"].parameters
+    assert stuck["loss"] > stuck["given"]
+    assert judged(76, pump_pressure=stuck["loss"]).keys() == {"current_mix", "current_chance"}
+    assert "current_flow_unknown" in judged(85)
+    assert "concentration range" in str(judged(76, pump_pressure=40, concentration=(70, 73))["current_misses"])
+
+
+def test_every_pour_with_the_least_chance_is_named(lab):
+    stopes = pd.DataFrame(
+        {"Stope": ["Huge", "A", "B", "Small"], "Height": [900, 60, 60, 6], "Length": [900, 30, 30, 6]}
+    )
+    fill = gf.backfill.design_fill(lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:6", "concentration": 72})
+    assert str(said(fill, "current_chance")).endswith("(Huge).") and said(fill, "design_chance")
+    assert str(said(fill, "current_chance_designed")).endswith("(A; B).")

@@ -13,6 +13,7 @@ from groundfit.designs.solve import Design
 from groundfit.engineering.backfill import remarks, settings, stope, tables, wording
 from groundfit.engineering.backfill.batch import Batch, NoMix
 from groundfit.engineering.backfill.current import read_current
+from groundfit.engineering.backfill.current_flow import about_current_flow
 from groundfit.engineering.backfill.flow import LINE, PUMP, line_of
 from groundfit.engineering.backfill.materials import Rates, binder_prices, for_binder, material_emissions
 from groundfit.engineering.backfill.method import ASSUMPTIONS, about_method
@@ -21,7 +22,13 @@ from groundfit.engineering.backfill.other_inputs import binders_of
 from groundfit.engineering.backfill.plant import Plant, read_moisture, set_up
 from groundfit.engineering.backfill.problem import Designer, Solution, Span, workability_limits
 from groundfit.engineering.backfill.rheology import Rheology, read_rheology
-from groundfit.engineering.backfill.savings import about_savings, compare, doubts, one_rate_for_two_binders
+from groundfit.engineering.backfill.savings import (
+    about_current,
+    about_savings,
+    compare,
+    doubts,
+    one_rate_for_two_binders,
+)
 from groundfit.engineering.backfill.sources import (
     load_models,
     slump_model_of,
@@ -262,7 +269,8 @@ def design_fill(
     if in_use:
         designed = {pour: found.values for pour, found in solutions.items() if found.values}
         comparison = compare(plant, batches, designed, gaps, in_use, rates, own_rates)
-        lines += about_savings(comparison, annual_volume)
+        lines += [*about_current(comparison), *about_current_flow(designer, in_use, solutions)]
+        lines.append(about_savings(comparison, annual_volume))
         counted = prices if rates.prices and own_rates.prices else {}
         lines += [] if gaps else one_rate_for_two_binders(plant, in_use.plant, counted, emissions)
         notes += doubts(comparison)

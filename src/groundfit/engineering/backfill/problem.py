@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from groundfit.core.errors import InputError, require_number
 from groundfit.designs.bind import pose
+from groundfit.designs.evaluator import Evaluator
 from groundfit.designs.expressions import Query
+from groundfit.designs.search import every_point
 from groundfit.designs.solve import Design, design
 from groundfit.engineering.backfill.batch import Pumping
 from groundfit.engineering.backfill.flow import STRONGEST_PUMP, Line
@@ -20,6 +22,8 @@ from groundfit.model.model import Model
 
 Span = tuple[float, float] | None
 Limits = dict[str, Message]  # single comparisons, each with its name in plain words
+YIELD_TESTED = phrase("the concentrations at which yield stress was tested")
+_ON_THE_LIMIT = 1e-9  # a margin this small is the arithmetic's, as for 73% against a limit of 0.73
 
 
 def _between(name: str, span: tuple[float, float], what: Message) -> Limits:
@@ -94,6 +98,31 @@ class Designer:
             line, values["paste_density"], self.rheology.design_yield_stress(values), values["paste_viscosity"]
         )
 
+    def misses(self, mix: Mapping[str, float], age: float, line: Line | None) -> tuple[list[Message], Pumping | None]:
+        """The limits on pumping that one given mix does not meet, and how it flows."""
+        limits = self.workability | self._flow_limits(line)
+        problem = self._problem({key: {"values": [value]} for key, value in mix.items()}, age, line, limits)
+        space, _ = pose(self.plant.models, problem | {"minimize": self._objective()}, extrapolate=True)
+        evaluator = Evaluator(space)
+        values = evaluator.predict(space.values(every_point(space)))
+        margins = (evaluator.margin(limit, values)[0] for limit in space.limits)
+        missed = [name for name, margin in zip(limits.values(), margins, strict=True) if margin < -_ON_THE_LIMIT]
+        return missed, self.pumping(line, {key: float(column[0]) for key, column in values.items()})
+
+    def _problem(
+        self, variables: Mapping[str, object], age: float, line: Line | None, limits: Limits
+    ) -> dict[str, object]:
+        """All but its objective."""
+        plant = self.plant
+        derived = plant.mixing.derived | plant.links | self._flow_formulas(line)
+        return {
+            "confidence": self.confidence,
+            "fixed": plant.fixed | ({plant.age.key: age} if plant.age else {}),
+            "variables": variables,
+            "derived": {key: formula for key, formula in derived.items() if key not in variables},
+            "constraints": list(limits),
+        }
+
     def _easiest(self, needs: tuple[Need, ...], line: Line) -> Pumping | None:
         """None if no pump would help."""
         strongest = replace(line, pump=1e6 * STRONGEST_PUMP)
@@ -103,14 +132,7 @@ class Designer:
         plant = self.plant
         flowing = self._flow_limits(line) | self._water_limit()
         limits = self.workability | flowing | self._strength_limits(needs)
-        problem = {
-            "confidence": self.confidence,
-            "fixed": plant.fixed | ({plant.age.key: needs[-1].age} if plant.age else {}),
-            "variables": self._variables(),
-            "derived": plant.mixing.derived | plant.links | self._flow_formulas(line),
-            "constraints": list(limits),
-            "minimize": objective,
-        }
+        problem = self._problem(self._variables(), needs[-1].age, line, limits) | {"minimize": objective}
         space, _ = pose(plant.models, problem)
         texts = dict(zip((limit.text for limit in space.limits), limits, strict=True))
         found = design(plant.models, problem)
@@ -176,7 +198,6 @@ class Designer:
             f"{paste.lowest} >= {self.min_yield_stress!r}": settling,
         }
         if paste.concentrations:
-            covered = phrase("the concentrations at which yield stress was tested")
             low, high = paste.concentrations
-            limits |= _between("1*solids_fraction", (low, high), covered)  # apart from a range with the same ends
+            limits |= _between("1*solids_fraction", (low, high), YIELD_TESTED)  # apart from a range with the same ends
         return limits

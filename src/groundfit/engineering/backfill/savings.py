@@ -16,7 +16,7 @@ from groundfit.engineering.backfill.materials import Rates, binder_key
 from groundfit.engineering.backfill.other_inputs import binders_of
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.stope import Pour
-from groundfit.messages import Message, listing, phrase
+from groundfit.messages import Listing, Message, listing, phrase
 
 
 class Amounts(NamedTuple):
@@ -99,8 +99,8 @@ def _in_words(chance: Chance) -> Message:
     return phrase("at least {share:.0%}", share=share) if share > 0.5 else phrase("at most {share:.0%}", share=share)
 
 
-def _about_current(comparison: Comparison) -> Iterator[Message]:
-    current, savings = comparison.current, comparison.savings
+def about_current(comparison: Comparison) -> Iterator[Message]:
+    current = comparison.current
     masses = current.masses
     yield Message(
         "current_mix",
@@ -114,22 +114,48 @@ def _about_current(comparison: Comparison) -> Iterator[Message]:
     if current.shared:
         inputs = listing((f"{header} = {value}" for header, value in current.shared.items()), 30)
         yield Message("current_shares", "Like the design, it is taken to have {inputs}.", inputs=inputs)
-    worst = min(savings, key=lambda saving: saving.chance or (-1, False))
-    if worst.chance and len(savings) == 1:
-        yield Message("current_chance", "Its chance of passing is {chance}.", chance=_in_words(worst.chance))
-    elif worst.chance:
+    yield from _about_chances(comparison.savings)
+
+
+def _least_likely(savings: Sequence[Saving]) -> tuple[Chance | None, list[Saving]]:
+    """The least chance of the mix in use, and every pour that has it. None if any chance is not known."""
+    chances = [saving.chance for saving in savings if saving.chance]
+    least = min(chances) if chances and len(chances) == len(savings) else None
+    return least, [saving for saving in savings if saving.chance == least]
+
+
+def _pours(savings: Sequence[Saving]) -> Listing:
+    return listing((saving.pour.label for saving in savings), separator="; ")
+
+
+def _about_chances(savings: Sequence[Saving]) -> Iterator[Message]:
+    least, tied = _least_likely(savings)
+    if not least:
+        return
+    if len(savings) == 1:
+        yield Message("current_chance", "Its chance of passing is {chance}.", chance=_in_words(least))
+    else:
         yield Message(
             "current_chance",
             "Its least chance of passing is {chance} ({pour}).",
-            chance=_in_words(worst.chance),
-            pour=worst.pour.label,
+            chance=_in_words(least),
+            pour=_pours(tied),
         )
-    if worst.chance and worst.design_chance:
+    # A pour that no mix satisfies says little about the mix in use, and has no design to set beside it.
+    of_designed, tied = _least_likely([saving for saving in savings if saving.amounts])
+    if of_designed and of_designed != least:
+        yield Message(
+            "current_chance_designed",
+            "Among the pours that have a mix, its least chance is {chance} ({pour}).",
+            chance=_in_words(of_designed),
+            pour=_pours(tied),
+        )
+    if designs := [saving.design_chance for saving in tied if saving.design_chance]:
         yield Message(
             "design_chance",
             "By the same measure, the design's chance is {chance}. Its stated confidence also allows for the search, "
             "because the cheapest mix tends to lie where the model is too hopeful.",
-            chance=_in_words(worst.design_chance),
+            chance=_in_words(min(designs)),
         )
 
 
@@ -164,16 +190,14 @@ def _about_amounts(comparison: Comparison, amounts: Amounts, annual_volume: floa
     return Message("no_saving", "In {volume}, the design saves nothing against the mix in use.", volume=volume)
 
 
-def about_savings(comparison: Comparison, annual_volume: float | None) -> Iterator[Message]:
-    yield from _about_current(comparison)
+def about_savings(comparison: Comparison, annual_volume: float | None) -> Message:
     if overall := comparison.overall:
-        yield _about_amounts(comparison, overall, annual_volume)
-    else:
-        yield Message(
-            "saving_unknown",
-            "No overall or yearly saving is given, because these have no mix: {names}.",
-            names=listing((gap.label for gap in comparison.gaps), 6, "; "),
-        )
+        return _about_amounts(comparison, overall, annual_volume)
+    return Message(
+        "saving_unknown",
+        "No overall or yearly saving is given, because these have no mix: {names}.",
+        names=listing((gap.label for gap in comparison.gaps), 6, "; "),
+    )
 
 
 def doubts(comparison: Comparison) -> Iterator[Finding]:
