@@ -345,3 +345,25 @@ def test_every_pour_with_the_least_chance_is_named(lab):
     fill = gf.backfill.design_fill(lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:6", "concentration": 72})
     assert str(said(fill, "current_chance")).endswith("(Huge).") and said(fill, "design_chance")
     assert str(said(fill, "current_chance_designed")).endswith("(A; B).")
+
+
+def test_a_plugs_sheet_gives_its_height_and_its_strength_in_place(lab):
+    plug = {"plug_height": 6, "plug_strength": 150, "plug_age": 3, "field_factor": 0.8}
+    first, second = pages(gf.backfill.design_fill(lab, **STOPE, **plug))
+    assert "lowest 6 m" in first and "150 kPa in place at an age of 3" in first and "above the plug of 6 m" in second
+
+
+def test_the_mix_in_use_may_name_its_binder_as_the_batch_sheet_does(two_binders):
+    kg = {"water": 500, "Tailings": 1285}
+    for more in ({}, {"binder": "opc"}):
+        fill = gf.backfill.design_fill(two_binders, **SLAG, current=kg | {"OPC": 129} | more, prices={"cement": 0.1})
+        assert "129 kg/m3 of OPC" in str(said(fill, "current_mix"))
+    assert re.search(r"\) costs \d+\.\d\d for each m3", " ".join(fill.summary()))
+    for wrong, said_of_it in (
+        (kg | {"OPC": 129, "binder": "Slag blend"}, "two values"),
+        (kg | {"OPC": 129, "cement": 100}, "two values"),
+        ({"OPC": 129}, r"Add current=\{'water'"),
+        ({"xyz": 129}, "water, tailings, cement, OPC, Slag blend"),
+    ):
+        with pytest.raises(gf.InputError, match=said_of_it):
+            gf.backfill.design_fill(two_binders, **SLAG, current=wrong)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,10 +16,13 @@ from groundfit.designs.bind import pose
 from groundfit.designs.expressions import Query
 from groundfit.designs.search import every_point
 from groundfit.designs.space import DesignSpace
+from groundfit.engineering.backfill.materials import binder_key
 from groundfit.engineering.backfill.mix import CLOSE, MASSES, RATIOS, SCALABLE, solids_percent
+from groundfit.engineering.backfill.other_inputs import binder_column, binders_of
 from groundfit.engineering.backfill.plant import Plant
 from groundfit.engineering.backfill.stope import Need
 from groundfit.engineering.models import chance_of_reaching, require_single
+from groundfit.engineering.quantities import Quantity
 from groundfit.engineering.ratios import may_be_ratio
 from groundfit.messages import Listing, Option, listing, phrase
 from groundfit.tables.cells import Kind, Sense, read_cell
@@ -95,29 +98,47 @@ class CurrentMix:
 
 def _name_of_mass(plant: Plant, name: str, names: Iterable[str]) -> str | None:
     """For tests of ratios: the material whose kg/m3 this name gives. 'cement' alone may be the tests' own column."""
+    is_weighed = not {"water", "water_kg", "tailings", "tailings_kg"}.isdisjoint(map(str.lower, names))
     for material, own in plant.mix.masses.items():
-        if name == own or (name == material and not {"water", "water_kg", "tailings", "tailings_kg"}.isdisjoint(names)):
+        if name == own or (name.lower() == material and is_weighed):
             return material
     return None
+
+
+def _given_twice(key: str) -> InputError:
+    return InputError("given_twice", "{name} gives {key} two values.", "Keep one.", name=Option("current"), key=key)
+
+
+def _spelt_out(plant: Plant, current: Mapping[str, Label]) -> Iterator[tuple[str, Label]]:
+    """The batch sheet calls the cement by its binder's name. A mass under that name says both how much and which."""
+    binders, kind = binders_of(plant.mix), binder_column(plant.strength)
+    for name, value in current.items():
+        if kind and binder_key(name) in binders and look_up(plant.strength.schema.inputs, name) is None:
+            yield plant.mix.masses["cement"], value
+            yield kind.key, binders[binder_key(name)]
+        else:
+            yield name, value
 
 
 def _sort(plant: Plant, current: Mapping[str, Label]) -> tuple[dict[str, Label], dict[Column, Label]]:
     """The kg/m3 that are given in place of the tests' ratios, and the values of the tests' own columns."""
     mix, columns = plant.mix, [*plant.mix.columns, *plant.other_inputs]
     usual = dict(zip((quantity.key for quantity in (RATIOS if mix.by_ratio else MASSES)), mix.columns))
-    in_kg, recorded = {}, {}
-    for name, value in current.items():
+    in_kg: dict[str, Label] = {}
+    recorded: dict[Column, Label] = {}
+    for name, value in _spelt_out(plant, current):
         position = look_up(columns, name, "current")
         column = usual.get(name) if position is None else columns[position]
         material = _name_of_mass(plant, name, current) if mix.by_ratio and not (column and column.levels) else None
+        if material in in_kg:
+            raise _given_twice(str(material))
         if material:
             in_kg[material] = value
         elif column is None:
-            raise unknown(phrase("input of the mix in use called"), name, [c.key for c in columns], "current")
-        elif column in recorded:
-            raise InputError(
-                "given_twice", "{name} gives {key} two values.", "Keep one.", name=Option("current"), key=column.key
-            )
+            known = [*(own.key for own in columns), *(quantity.key for quantity in MASSES), *binders_of(mix).values()]
+            raise unknown(phrase("input of the mix in use called"), name, list(dict.fromkeys(known)), "current")
+        elif column in recorded and not (column.levels and label_identity(recorded[column]) == label_identity(value)):
+            raise _given_twice(column.key)
         else:
             recorded[column] = value
     return in_kg, recorded
@@ -127,6 +148,14 @@ def _require_whole_mix(plant: Plant, in_kg: Mapping[str, Label], recorded: Mappi
     given = [column in recorded for column in plant.mix.columns]
     if (all(given) and not in_kg) or (len(in_kg) == len(MASSES) and not any(given)):
         return
+    if in_kg and not any(given):
+        raise InputError(
+            "current_incomplete",
+            "A mix in use that is given in kg/m3 needs its cement, its dry tailings and all its water.",
+            "Add {pairs}.",
+            field="current",
+            pairs=_pairs(quantity for quantity in MASSES if quantity.key not in in_kg),
+        )
     raise InputError(
         "current_incomplete",
         "The mix in use must be given as the tests record it.",
@@ -136,7 +165,7 @@ def _require_whole_mix(plant: Plant, in_kg: Mapping[str, Label], recorded: Mappi
     )
 
 
-def _pairs(columns: Iterable[Column]) -> Listing:
+def _pairs(columns: Iterable[Column | Quantity]) -> Listing:
     return listing((phrase("{option.current:{key}=VALUE}", key=column.key) for column in columns), separator=" ")
 
 

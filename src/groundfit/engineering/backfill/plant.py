@@ -142,9 +142,10 @@ def _other_inputs_wanted(model: Model, missing: list[int]) -> Message:
     ]
     return Message(
         "inputs_needed",
-        "State the other inputs of {target}; its commonest tests had {example}.",
+        "The model of {target} also depends on {inputs}. Say what your fill has, for example {example}.",
         field="fixed",
-        target=model.schema.target.key,
+        target=model.schema.target.header,
+        inputs=listing((model.schema.inputs[j].header for j in missing), len(missing)),
         example=listing(example, len(example), " "),
     )
 
@@ -233,7 +234,7 @@ def set_up(
     if wanted := list(_unstated(models, mix, {*own, *fixed}, unit, basis)):
         raise InputError(
             "never_guessed",
-            "These are never guessed. {wanted}",
+            "{wanted}",
             field=wanted[0].field,
             wanted=listing(wanted, separator=" "),
         )

@@ -20,6 +20,7 @@ _TO_SPARE = 1.02  # so that a search finds room under the pressure that is advis
 
 
 def strengths(plant: Plant, pour: Pour, values: Mapping[str, float], confidence: float) -> Iterator[Message]:
+    yield from _about_plug(plant, pour)
     yield _need(plant, pour)
     for need in pour.needs:
         name = strength_query(plant, need, pour.needs[-1].age).name
@@ -34,6 +35,21 @@ def strengths(plant: Plant, pour: Pour, values: Mapping[str, float], confidence:
             unit=plant.unit,
             confidence=percent(confidence),
         )
+
+
+def _about_plug(plant: Plant, pour: Pour) -> Iterator[Message]:
+    height, early = pour.stope.values.get("plug_height"), pour.needs[0]
+    if pour.part == "plug":
+        yield Message(
+            "plug_needs",
+            "The plug is the lowest {height:.4g} m of the stope. It needs {strength:.0f} kPa in place at an age of "
+            "{age}, and later the strength of the exposed face.",
+            height=height,
+            strength=early.in_place,
+            age=plant.show_age(early.age),
+        )
+    elif pour.part == "main":
+        yield Message("above_plug", "This mix is only for the fill above the plug of {height:.4g} m.", height=height)
 
 
 def _floor(pour: Pour) -> Message:
@@ -163,32 +179,38 @@ def why_no_mix(solution: Solution) -> Iterator[Message]:
         )
 
 
+def _money(amount: float) -> str:
+    """To the cent, unless the prices are in so large a unit that this would hide it."""
+    return f"{amount:,.2f}" if amount >= 0.1 else show_number(amount, 2)
+
+
 def _with_unit(plant: Plant, line: Message, saving: float | None) -> Message:
     """The design compares itself with a tested mix by its objective's name, which gives no unit."""
     if saving is None or line.code not in ("design_saving", "design_loss"):
         return line
     row, value = line.parameters["row"], line.parameters["value"]
-    unit = phrase("kg/m3 of {binder}", binder=plant.name_of("cement"))
     if line.parameters["name"] == "cost":
-        unit = phrase("for each m3, in the currency of your prices")
-    amount = show_number(abs(saving), 3)
+        takes = phrase("costs {cost} for each m3, in the currency of your prices", cost=_money(float(str(value))))
+        amount = phrase("{cost} for each m3", cost=_money(abs(saving)))
+    else:
+        binder = plant.name_of("cement")
+        takes = phrase("takes {mass:.0f} kg/m3 of {binder}", mass=float(str(value)), binder=binder)
+        amount = phrase("{mass} kg/m3", mass=show_number(abs(saving), 3))
     if saving >= 0:
         return Message(
             "design_saving",
-            "The best tested mix that passed (row {row}) takes {value} {unit}. This design saves {amount} {unit}.",
+            "The best tested mix that passed (row {row}) {takes}. This design saves {amount}.",
             row=row,
-            value=value,
+            takes=takes,
             amount=amount,
-            unit=unit,
         )
     return Message(
         "design_loss",
-        "The best tested mix that passed (row {row}) takes {value} {unit}. This design adds {amount} {unit}, since "
+        "The best tested mix that passed (row {row}) {takes}. This design adds {amount}, since "
         "that mix passed as tested but may not do so reliably.",
         row=row,
-        value=value,
+        takes=takes,
         amount=amount,
-        unit=unit,
     )
 
 
