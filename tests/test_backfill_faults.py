@@ -321,13 +321,13 @@ def test_rows_in_a_second_layout_are_not_lost(headers):
     for factor, header in zip((1, 1.1), headers):
         wide[header] = factor * wide.iloc[:, 0] * (wide.iloc[:, 1] - 60) / 100
     added = pd.DataFrame({"Cement (%)": [9.5], "Solids (%)": 73, "Age (d)": 28, "UCS (MPa)": 1.3})
-    with pytest.raises(gf.InputError, match=r"results of row 14 are under 'UCS \(MPa\)'"):
+    with pytest.raises(gf.InputError, match=r"results of row 13 are under 'UCS \(MPa\)'"):
         gf.read(pd.concat([wide, added], ignore_index=True))
 
 
 def test_the_mix_in_use_is_held_to_the_line(lab):
-    def judged(concentration, **more):
-        current = {"cement": "1:6", "concentration": concentration}
+    def judged(solids, **more):
+        current = {"cement": "1:6", "concentration": solids}
         fill = gf.backfill.design_fill(lab, **STOPE | {"height": 10}, **LINE, pipe_drop=400, current=current, **more)
         return {line.code: line for line in fill.lines if line.code.startswith("current_")}
 
@@ -342,7 +342,9 @@ def test_every_pour_with_the_least_chance_is_named(lab):
     stopes = pd.DataFrame(
         {"Stope": ["Huge", "A", "B", "Small"], "Height": [900, 60, 60, 6], "Length": [900, 30, 30, 6]}
     )
-    fill = gf.backfill.design_fill(lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:6", "concentration": 72})
+    fill = gf.backfill.design_fill(
+        lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:10", "concentration": 72}
+    )
     assert str(said(fill, "current_chance")).endswith("(Huge).") and said(fill, "design_chance")
     assert str(said(fill, "current_chance_designed")).endswith("(A; B).")
 

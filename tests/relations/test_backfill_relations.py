@@ -236,3 +236,21 @@ def test_the_unit_weight_that_is_advised_ends_the_warning(seed):
     for warning in (finding for finding in redo(seed, one, unit_weight=15).findings if finding.code == "heavier"):
         again = redo(seed, one, unit_weight=round(warning.parameters["actual"], 1))
         assert "heavier" not in {finding.code for finding in again.findings}
+
+
+def test_a_note_changes_no_mix_and_is_on_its_own_sheet_alone(seed):
+    _, stopes, _, before = draw(seed)
+    noted = stopes.Stope[np.random.default_rng(seed).integers(len(stopes))]
+    fill = redo(seed, stopes.assign(Remarks=stopes.Stope.map({noted: "ask the planner"})))
+    assert mixes(fill) == mixes(before) and sum("ask the planner" in str(found) for found in fill.findings) == 1
+    for batch, page in zip(fill.batches, pages(fill)):
+        assert ("ask the planner" in page) == (batch.pour.stope.name == noted)
+
+
+def test_a_design_as_the_mix_in_use_meets_the_limits_on_pumping(seed):
+    _, stopes, options, fill = draw(seed)
+    for batch in fill.batches[:1]:
+        own = {key: value for key, value in options["fixed"].items() if key != "specific_gravity"}
+        masses = {name: mass / MASSES.get(draw(seed)[0].form, 1) for name, mass in batch.dry.items()}
+        again = redo(seed, stopes[stopes.Stope == batch.pour.stope.name], current=own | masses)
+        assert not said(again, "current_will_not_flow", "current_misses", "current_flow_unknown")

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -266,3 +267,21 @@ def test_a_jet_grout_mix_that_is_listed_passes_alone(seed):
     for _, mix in gf.grout.jet(model, needs, **options).table.tail(2).iterrows():
         fixed = options["fixed"] | dict(mix.filter(["grout", "soil_ratio"]))
         assert gf.grout.jet(model, needs, **options | {"fixed": fixed}).feasible
+
+
+def test_a_note_is_repeated_in_every_job(seed):
+    rng = np.random.default_rng(seed)
+    note = pick(rng, ["ask the planner", "见附图"])
+    slopes = pd.DataFrame(
+        {"Height": [8, 12], "Slope angle": 30, "Unit weight": 20, "Cohesion": 9, "Friction angle": 25}
+    )
+    jobs = [
+        (gf.pipeline.assess, random_lines(rng, 3)),
+        (partial(gf.grout.spacing, spread_model(rng), scale=1), random_zones(rng, 3)),
+        (partial(gf.slope.audit, ru=0), slopes),
+    ]
+    for job, table in jobs:
+        before, noted = job(table), job(table.assign(Notes=note))
+        (warning,) = set(noted.findings) - set(before.findings)
+        assert warning.warning and note in str(warning) and "assumes" in str(warning)
+        assert noted.summary() == before.summary()

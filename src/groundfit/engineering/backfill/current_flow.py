@@ -24,7 +24,7 @@ def _on_line(designer: Designer, current: CurrentMix, line: Line | None, names: 
         missed.remove(flow.line.drive)
         yield Message(
             "current_will_not_flow",
-            "The mix in use will not flow down the line ({names}): it would lose {loss:.2f} MPa, and the drop and any "
+            "{names}: the mix in use will not flow down the line. It would lose {loss:.2f} MPa, and the drop and any "
             "pump give only {given:.2f}.",
             names=names,
             loss=flow.loss,
@@ -33,7 +33,7 @@ def _on_line(designer: Designer, current: CurrentMix, line: Line | None, names: 
     if missed:
         yield Message(
             "current_misses",
-            "The mix in use does not meet these limits of the design ({names}): {limits}.",
+            "{names}: the mix in use does not meet these limits of the design: {limits}.",
             names=names,
             limits=listing(dict.fromkeys(missed), separator="; "),
         )

@@ -1,4 +1,4 @@
-"""Columns of the table of stopes that give one of the models' inputs, such as the binder. A run has one value of each."""
+"""Columns of the table of stopes that give one of the models' inputs, such as the binder."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -41,7 +41,7 @@ def _only_value(column: Column, wanted: Column, cells: Mapping[Case, str]) -> st
     raise InputError(
         "input_differs",
         "'{header}' is not the same for every stope, and one run designs for one value of it. It holds {values}.",
-        "Run the job once for each, as with {option.fixed:{key}={value}}. A stope whose cell is empty takes that value.",
+        "Run the job once for each, as with {option.fixed:{key}={value}}. An empty cell takes that value.",
         header=column.header,
         values=listing(values),
         key=wanted.key,
