@@ -234,7 +234,7 @@ def test_the_thinner_mix_that_is_quoted_is_the_one_that_is_then_designed(seed):
 def test_the_unit_weight_that_is_advised_ends_the_warning(seed):
     one = draw(seed)[1].iloc[:1, :3]
     for warning in (finding for finding in redo(seed, one, unit_weight=15).findings if finding.code == "heavier"):
-        again = redo(seed, one, unit_weight=round(warning.parameters["actual"], 1))
+        again = redo(seed, one, unit_weight=warning.parameters["advised"])
         assert "heavier" not in {finding.code for finding in again.findings}
 
 

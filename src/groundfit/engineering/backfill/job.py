@@ -39,6 +39,7 @@ from groundfit.engineering.backfill.sources import (
 from groundfit.engineering.backfill.stope import Pour, pours_of
 from groundfit.engineering.backfill.table_inputs import with_table_inputs
 from groundfit.engineering.backfill.thickness import about_thickness
+from groundfit.engineering.backfill.weight import too_heavy
 from groundfit.engineering.cases import Case, Cases, read_cases
 from groundfit.engineering.models import fixed_settings
 from groundfit.engineering.quantities import Quantity
@@ -295,7 +296,7 @@ def design_fill(
     of_stopes = [
         *cases.findings,
         *remarks.blank_field_factors(cases),
-        *(f for batch in made for f in wording.too_heavy(batch)),
+        *too_heavy(designer, made),
     ]
     findings = list(dict.fromkeys([*of_stopes, *general]))
     feasible = len(made) == len(solutions)

@@ -261,18 +261,3 @@ def for_the_plant(finding: Finding) -> Finding:
         "Cast a confirmation batch before use.",
         keys=finding.parameters["keys"],
     )
-
-
-def too_heavy(batch: Batch) -> Iterator[Finding]:
-    stated = batch.pour.stope.values["unit_weight"]
-    if batch.unit_weight > 1.05 * stated:
-        yield Finding(
-            "heavier",
-            "{pour}: this mix weighs {actual:.1f} kN/m3, more than the {stated:g} that set the strength.",
-            "Design it again with that unit weight.",
-            field="unit_weight",
-            rows=[batch.pour.stope.row],
-            pour=batch.pour.label,
-            actual=batch.unit_weight,
-            stated=stated,
-        )
