@@ -342,9 +342,7 @@ def test_every_pour_with_the_least_chance_is_named(lab):
     stopes = pd.DataFrame(
         {"Stope": ["Huge", "A", "B", "Small"], "Height": [900, 60, 60, 6], "Length": [900, 30, 30, 6]}
     )
-    fill = gf.backfill.design_fill(
-        lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:10", "concentration": 72}
-    )
+    fill = gf.backfill.design_fill(lab, stopes, **GIVEN, unit_weight=20, current={"cement": "1:8", "concentration": 72})
     assert str(said(fill, "current_chance")).endswith("(Huge).") and said(fill, "design_chance")
     assert str(said(fill, "current_chance_designed")).endswith("(A; B).")
 

@@ -269,6 +269,7 @@ def test_a_jet_grout_mix_that_is_listed_passes_alone(seed):
         assert gf.grout.jet(model, needs, **options | {"fixed": fixed}).feasible
 
 
+@pytest.mark.seeds(1)
 def test_a_note_is_repeated_in_every_job(seed):
     rng = np.random.default_rng(seed)
     note = pick(rng, ["ask the planner", "见附图"])

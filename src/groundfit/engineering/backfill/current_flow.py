@@ -15,7 +15,7 @@ def _on_line(designer: Designer, current: CurrentMix, line: Line | None, names: 
     if YIELD_TESTED in missed:
         yield Message(
             "current_flow_unknown",
-            "The yield stress was not tested at {concentration:.1f}% solids, so it is not known whether the mix in "
+            "The yield stress was not tested at {concentration:.4g}% solids, so it is not known whether the mix in "
             "use flows down the line.",
             concentration=current.concentration,
         )

@@ -43,6 +43,7 @@ def page_of(task: str) -> str:
 def shared_labels() -> dict[str, str]:
     """A message on any page may send the user back to how the table is read, the model fitted, or a section started."""
     labels = {"template": f"{section.PAGE.title} › {tr('Template sheet')}"}
+    labels["update"] = tr("Also refit with these tests added")
     for page, form in ((fit.PAGE, fit.form(None, {})), (data.PAGE, data.corrections(None, {}))):
         labels |= {name: f"{page.title} › {label}" for name, label in form.labels({}).items()}
     return labels
