@@ -23,6 +23,7 @@ from groundfit.validation.journal import Fold, FoldResult, Journal
 FEWEST_ROWS, FEWEST_GROUPS = 5, 3
 # Up to this many rows: folds and repeats. A small table needs more of both for a steady score.
 _PLANS = ((50, 10, 3), (120, 5, 4), (250, 5, 3), (500, 5, 2), (np.inf, 5, 1))
+_BETWEEN_MODELS = 3  # standard errors; see `lead`
 
 _Place = tuple[int, int]  # a repeat, and a fold in it
 _Key = tuple[str, _Place | None]  # a recipe's name and a place; None for its final fit
@@ -257,12 +258,19 @@ def cross_validate(
     return outcomes
 
 
-def lead(sample: Sample, first: OutOfFold, second: OutOfFold, errors: float = 3) -> int:
+def lead(sample: Sample, first: OutOfFold, second: OutOfFold, errors: float = _BETWEEN_MODELS) -> int:
     """1 if the first is better by that many standard errors of the paired difference, -1 if worse, else 0.
 
     Resampling held-out groups misses the luck of the training rows. Nadeau and Bengio's correction for five folds is
     a factor of 1.5, so two true standard errors are three of these. The baseline has no such luck, and needs only two.
+
+    With few groups, the held-out baseline errs steadily away from each group, and one wild result drags it in every
+    fold. A model can beat that without any skill. So it must also beat the average of the whole table.
     """
     gain = second.losses(sample) - first.losses(sample)
     noise = errors * (resample_groups(sample) @ gain).std() + 1e-9 * second.losses(sample).mean()
-    return int(np.sign(gain.mean())) if abs(gain.mean()) > noise else 0
+    verdict = int(np.sign(gain.mean())) if abs(gain.mean()) > noise else 0
+    if errors < _BETWEEN_MODELS and verdict > 0:
+        average = np.broadcast_to(sample.targets.mean(axis=0), first.predictions.shape)
+        return int(first.losses(sample).mean() < replace(first, predictions=average).losses(sample).mean())
+    return verdict
