@@ -120,7 +120,7 @@ def explain(
     statements = [drivers_in_words(model.schema, frame), caveat]
     if table is not None and method != "permutation":
         findings.append(_table_unused(table))
-    findings += _correlated(model)
+    findings += _cautions(model)
     return Explanation(phrase("Importance"), statements, {"importance": frame}, findings, model.schema)
 
 
@@ -154,6 +154,10 @@ def _known_mixes(model: Model) -> Sample:
         return model.sample
     X = domain.wider.tests.clip(domain.low, domain.high)
     return to_sample(model.schema, X, np.zeros(len(X)), np.arange(len(X)))
+
+
+def _cautions(model: Model) -> list[Finding]:
+    return [*_correlated(model), *model.cautions]
 
 
 def _correlated(model: Model) -> list[Finding]:
@@ -227,7 +231,7 @@ def _explain_rows(model: Model, table: Table | None, rng: np.random.Generator) -
     background = _known_mixes(model)
     own = np.array_equal(X, background.X, equal_nan=True)
     found = shapley_of_sample(model.estimate, background, rng, None if own else X)
-    findings += _correlated(model)
+    findings += _cautions(model)
     outside = [] if own else rows[~model.domain.place(X).inside].tolist()
     if outside:
         findings.append(
@@ -301,6 +305,6 @@ def _explain_case(model: Model, cases: _Cases, row: int | None, rng: np.random.G
     findings = list(cases.findings)
     if not model.domain.place(case[None]).inside[0]:
         findings.append(Finding("out_of_domain", "This case is outside the tested data."))
-    findings += _correlated(model)
+    findings += _cautions(model)
     statement = _contributions_in_words(schema.target, output, base, prediction)
     return Explanation(phrase("Shapley values"), [statement], frames, findings, schema)

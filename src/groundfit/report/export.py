@@ -26,6 +26,7 @@ from groundfit.tables.dataset import decode
 from groundfit.validation.calibration import ClassCalibration
 
 CASES, _FIRST = 100, 4  # rows that carry formulas, and the first of them
+_WARNING_COLUMNS, _LINE_LETTERS, _LINE_HEIGHT = 6, 70, 16
 
 
 class _Working:
@@ -169,6 +170,19 @@ def _verdict(model: Model, working: _Working, complete: str) -> str:
     return f'IF(COUNTA(A@:{_column(len(inputs) - 1)}@)=0,"",{verdict})'
 
 
+def _warn(book: Workbook, front: Worksheet, model: Model) -> None:
+    """Whoever is handed the workbook never saw the fit, so its cautions stand above the cases."""
+    if not model.cautions:
+        return
+    warning = book.add_format({"bold": True, "font_color": "#B00020", "text_wrap": True, "valign": "top"})
+    lines = [str(caution) for caution in model.cautions]
+    front.merge_range(1, 0, 1, _WARNING_COLUMNS - 1, "", warning)
+    put(front, 1, 0, "\n".join(lines), warning)
+    # Excel does not fit a merged row to its text. A Chinese character is as wide as two letters.
+    widths = [len(line.encode("gb18030")) for line in lines]
+    front.set_row(1, _LINE_HEIGHT * sum(1 + width // _LINE_LETTERS for width in widths))
+
+
 def _fill_workbook(book: Workbook, model: Model) -> None:
     inputs, target = model.schema.inputs, model.schema.target
     front = book.add_worksheet("Predict")
@@ -182,6 +196,7 @@ def _fill_workbook(book: Workbook, model: Model) -> None:
         model=model.name,
     )
     put(front, 0, 0, guide)
+    _warn(book, front, model)
     bold = book.add_format({"bold": True, "text_wrap": True, "bottom": 1})
     headers = [
         *(column.header for column in (*inputs, target)),
