@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 import groundfit as gf
 from groundfit.core.slip import slips_in
@@ -55,7 +56,7 @@ def test_a_slip_is_named_by_its_own_column_in_a_wide_sheet(clean):
 
 def test_a_slip_in_one_target_leaves_the_other_whole(clean):
     clean["Slump (mm)"] = (900 - 9 * clean["Concentration (%)"] + np.arange(48) % 5).round()
-    clean.loc[9, "Slump (mm)"] /= 10
+    clean.loc[9, "Slump (mm)"] *= 10
     strength, slump = studies = gf.fit(gf.read(clean, [UCS, "Slump (mm)"]), "linear", **QUICK)
     assert (len(strength.data), len(slump.data)) == (48, 47)
     assert studies.tables()["slips"][["target", "row"]].to_numpy().tolist() == [["slump", 10]]
@@ -99,3 +100,44 @@ def test_nothing_says_that_a_slip_is_used_as_it_stands(clean, cli, tmp_path):
     assert "as it stands" not in told.stderr + told.stdout
     assert "--keep-slips" in told.stderr
     assert json.loads(cli(*fit, "--keep-slips").stdout)["rows"] == 48
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "row", "likely"),
+    [("slip_6_1_0", None, 7, 1.96), ("slip_3_2_0", "backfill", 7, 0.59), ("slip8", None, 9, 0.44)],
+)
+def test_a_high_strength_among_few_results_is_set_aside(name, reference, row, likely):
+    (slip,) = gf.fit(FAULTS / f"{name}.csv", "gp", reference=reference, jobs=1).model.provenance.slips
+    assert (slip.row, slip.likely, slip.kept) == (row, likely, False)
+
+
+def test_a_slip_is_kept_if_the_rest_could_not_be_validated():
+    table = pd.read_csv(FAULTS / "slip8.csv")[3:]
+    assert cells(gf.fit(table, "linear", jobs=1).model.provenance.slips) == [(5, UCS, True)]
+
+
+def test_a_baseline_that_one_wild_result_drags_is_not_beaten():
+    assert not gf.fit(FAULTS / "slip_6_1_0.csv", keep_slips=True, jobs=1).model.provenance.beats_baseline
+
+
+@pytest.mark.parametrize(("name", "named"), [("real_adm_0", 1), ("real_sulf_0", 1), ("real_sulf_5", 2)])
+def test_a_weak_result_that_nothing_contradicts_is_named_and_kept(name, named):
+    study = gf.fit(FAULTS / f"{name}.csv", "linear", **QUICK)
+    assert [slip.kept for slip in study.model.provenance.slips] == [True] * named
+    assert len(study.data) == len(pd.read_csv(FAULTS / f"{name}.csv"))
+
+
+def test_the_only_accelerated_mix_keeps_its_early_strength():
+    table = pd.read_csv(FAULTS / "real_adm_0.csv").rename(columns={"Retarder (%)": "Accelerator (%)"})
+    table.loc[0, UCS] = 9.5
+    assert [slip.kept for slip in slips_in(gf.inspect(table).findings)] == [True]
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_explanations_and_the_calculator_repeat_a_slip(keep, tmp_path):
+    model = gf.fit(FAULTS / "slip_up.csv", "linear", keep_slips=keep, **QUICK).model
+    for options in ({}, {"method": "shapley"}, {"row": 3}):
+        assert any("row 34" in finding.message for finding in gf.explain(model, **options).findings)
+    gf.export_excel(model, tmp_path / "calculator.xlsx")
+    front = load_workbook(tmp_path / "calculator.xlsx")["Predict"]
+    assert "row 34" in front["A2"].value

@@ -40,6 +40,10 @@ def named(table):
     return {table.index[slip.row - 1]: slip.likely for slip in slips_in(gf.inspect(table, target=TARGET).findings)}
 
 
+def set_aside(table):
+    return [slip for slip in slips_in(gf.inspect(table, target=TARGET).findings) if not slip.kept]
+
+
 @pytest.mark.seeds(10)
 def test_slips_are_named_whatever_the_order_and_the_unit(seed):
     rng = np.random.default_rng(seed)
@@ -67,6 +71,23 @@ def test_real_weakness_is_never_set_aside(seed):
     assert not named(spoil(table, ratio <= np.unique(ratio)[rng.integers(4)], 0.1))
     sites = table.assign(Mine=np.array(list("ABCDEF"))[mix % 6])
     assert not named(spoil(sites, sites.Mine == "A", 0.1))
+    days = table["Age (d)"]
+    assert not set_aside(spoil(table, (ratio == ratio.min()) & (days == days.max()), 0.1))
+    retarded = table.assign(**{"Retarder (%)": 1.0 * (mix == mix[one])})
+    assert not set_aside(spoil(retarded, (mix == mix[one]) & (days == days.min()), 0.1))
+
+
+@pytest.mark.seeds(10)
+def test_few_results_get_one_verdict_and_lose_no_weak_one(seed):
+    rng = np.random.default_rng(seed)
+    table = draw_table(rng, rng.integers(6, 8))[0].query("`Age (d)` == 28")
+    table = table.drop(columns="Age (d)").drop_duplicates("Cement tailings ratio").reset_index(drop=True)
+    assert not named(table)
+    one = rng.integers(len(table))
+    assert not set_aside(spoil(table, [one], 0.1))
+    spoilt = spoil(table, [one], 10)
+    other = spoil(spoilt, table.index, 1000).iloc[rng.permutation(len(table)), rng.permutation(3)]
+    assert named(other) == pytest.approx({row: 1000 * likely for row, likely in named(spoilt).items()})
 
 
 @pytest.mark.seeds(4)
@@ -78,6 +99,9 @@ def test_a_fit_with_a_slip_is_the_fit_without_its_row(seed, tmp_path):
     options = {"reference": "backfill"} if seed % 4 == 3 else {"model": family, "repeats": 1}
     options |= {"seed": int(rng.integers(9)), "folds": int(rng.integers(3, 6)), "jobs": 1}
     spoilt = spoil(table, positions, factors)
+    while not set_aside(spoilt):  # a low result at an edge of the tests is kept
+        positions, factors = draw_slips(rng, mix, 1)
+        spoilt = spoil(table, positions, factors)
     study, without = gf.fit(spoilt, **options), gf.fit(table.drop(positions), **options)
     study.model.save(tmp_path / "model.groundfit")
     answers = gf.load(tmp_path / "model.groundfit").predict(table)

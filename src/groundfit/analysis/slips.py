@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from groundfit.analysis.sense import with_sense
 from groundfit.core.findings import Finding
 from groundfit.core.sample import Array
 from groundfit.core.slip import Slip, SlipFinding, slip_cautions, slips_in
+from groundfit.learn.recipes import find_recipe
 from groundfit.messages import Message, name_rows
 from groundfit.parallel.blas import one_thread
 from groundfit.tables.dataset import Dataset
+from groundfit.tables.names import Name, is_named
 from groundfit.tables.partitions import equal_rows, in_order
+from groundfit.validation.crossval import FEWEST_GROUPS, FEWEST_ROWS
 from groundfit.validation.slips import find_slips
 
 if TYPE_CHECKING:
@@ -41,14 +45,19 @@ def _batches(data: Dataset) -> Array:
 
 def slips_of(data: Dataset) -> dict[int, Slip]:
     """By position among the results."""
+    sample = replace(data.sample, directions=with_sense(find_recipe("auto"), data).directions)
     with one_thread(numpy_only=True):
-        verdicts = find_slips(data.sample, _batches(data))
+        verdicts = find_slips(sample, _batches(data), is_named(data.schema.target, Name.STRENGTH))
+    rest = np.delete(sample.groups, [position for position, verdict in verdicts.items() if not verdict.kept])
+    needed = len(rest) < FEWEST_ROWS or len(np.unique(rest)) < FEWEST_GROUPS  # or the table could not be validated
     slips = {}
     for position, verdict in sorted(verdicts.items()):
         typed = float(data.y[position])
         likely = float(f"{typed / 10.0**verdict.places:.12g}")
         column = data.origins[position] if data.origins else data.schema.target
-        slips[position] = Slip(int(data.rows[position]), column, typed, likely, verdict.expected)
+        slips[position] = Slip(
+            int(data.rows[position]), column, typed, likely, verdict.expected, verdict.kept or needed
+        )
     return slips
 
 
@@ -97,7 +106,7 @@ def set_aside(data: Dataset, slips: dict[int, Slip]) -> Dataset:
 
 def without_slips(data: Dataset, keep: bool = False) -> Dataset:
     """For each of its targets. With `keep`, the slips are only named."""
-    slips = {position: replace(slip, kept=keep) for position, slip in slips_of(data).items()}
+    slips = {position: replace(slip, kept=keep or slip.kept) for position, slip in slips_of(data).items()}
     return replace(set_aside(data, slips), others=tuple(without_slips(other, keep) for other in data.others))
 
 

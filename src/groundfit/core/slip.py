@@ -19,7 +19,7 @@ class Slip:
     typed: float
     likely: float  # `typed` with its decimal point moved
     expected: float  # what the other tests imply
-    kept: bool = False  # in the fit, because the user asked for that
+    kept: bool = False  # in the fit, because the user asked for that or too few tests speak against it
     table: str = ""  # the name of its table, if that is a later one than the model's first
 
     @property
@@ -65,8 +65,8 @@ def _set_aside(evidence: Message) -> Message:
 def _kept(evidence: Message) -> Message:
     return Message(
         "slip_kept",
-        "{evidence} It is kept in the fit, as you asked.",
-        "If it is a slip, correct the cell and fit again.",
+        "{evidence} It may be real, so it is kept in the fit.",
+        "Check the test record. If it is a slip, correct the cell and fit again.",
         evidence=evidence,
     )
 
@@ -98,7 +98,8 @@ def slip_cautions(slips: Sequence[Slip]) -> list[Finding]:
         cautions.append(
             Finding(
                 "fitted_with_slips",
-                "As asked, the model was fitted with each result that looks like a typing slip: {cells}.",
+                "The model rests on each of these results, which may be a typing slip: {cells}.",
+                "Check the test record before you rely on the model.",
                 cells=_cells(kept),
             )
         )

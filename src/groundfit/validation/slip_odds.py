@@ -12,8 +12,8 @@ import numpy as np
 
 from groundfit.core.sample import Array
 
-_PLACES = np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
-_PRIOR_ODDS = np.where(abs(_PLACES) == 1, 0.01, 0.002)
+PLACES = np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
+PRIOR_ODDS = np.where(abs(PLACES) == 1, 0.01, 0.002)
 _TAIL = 5  # degrees of freedom: real scatter has heavy tails, and they must not pass for slips
 _LEAST_DEVIATION = 0.06  # as a share of the result; even exact tests do not fix a law more closely between them
 _MOST_DEVIATIONS = 4  # the corrected result must itself be an ordinary one
@@ -31,6 +31,7 @@ _NOISES = np.geomspace(1e-4, 3, 12)
 class Verdict(NamedTuple):
     places: int  # the result as typed is 10**places times too large; 0 if it stands
     expected: float
+    kept: bool = False  # it could well be real, so it is only named
 
 
 def _kernels(features: Array, batches: Array) -> Array:
@@ -61,7 +62,7 @@ def _falloff(scores: Array, power: float) -> Array:
     return (1 + scores**2 / _TAIL) ** (-power / 2)
 
 
-def _is_gross(typed: float, expected: float, places: int) -> bool:
+def is_gross(typed: float, expected: float, places: int) -> bool:
     if typed * expected <= 0:
         return False
     return typed / expected > _LEAST_RISE if places > 0 else expected / typed > _LEAST_FALL
@@ -80,17 +81,17 @@ def judge(features: Array, results: Array, batches: Array) -> Verdict:
     deviation = np.hypot(deviation, _LEAST_DEVIATION * np.tanh(mean))
     expected = float((weights * knees * np.sinh(mean)).sum())
 
-    readings = typed / 10.0 ** np.append(0, _PLACES)[:, None, None, None]
+    readings = typed / 10.0 ** np.append(0, PLACES)[:, None, None, None]
     scores = (np.arcsinh(readings / knees) - mean) / deviation
     # Densities are for the log of a reading, which a slip only shifts.
     stretch = np.abs(readings) / np.hypot(readings, knees)
     density = (weights * stretch / deviation * _falloff(scores, _TAIL + 1)).sum(axis=(1, 2, 3))
-    as_typed, as_slip = density[0], _PRIOR_ODDS * density[1:]
+    as_typed, as_slip = density[0], PRIOR_ODDS * density[1:]
     if 0 < typed < expected:  # where the scatter reaches zero, results pile up just above it
         as_typed += _NEAR_ZERO * (weights * _falloff(mean / deviation, _TAIL)).sum()
 
     best = as_slip.argmax()
-    places = int(_PLACES[best])
+    places = int(PLACES[best])
     ordinary = (weights * np.abs(scores[1 + best])).sum() < _MOST_DEVIATIONS
-    slipped = as_slip[best] > as_typed and ordinary and _is_gross(typed, expected, places)
+    slipped = as_slip[best] > as_typed and ordinary and is_gross(typed, expected, places)
     return Verdict(places if slipped else 0, expected)

@@ -6,19 +6,30 @@ import numpy as np
 
 from groundfit.core.sample import Array, Sample
 from groundfit.learn.predictors.encoding import learn_encoder
+from groundfit.validation.slip_few import likeliest_slip
+from groundfit.validation.slip_keeping import has_own_ingredient, is_alone_at_an_edge, is_plainly_high
 from groundfit.validation.slip_odds import Verdict, judge
 from groundfit.validation.slip_screen import FAR, screen
 
-_FEWEST_ROWS = 8
+_FEWEST_ROWS = 3
+_FEWEST_TO_SCREEN, _MOST_FOR_PRIORS = 8, 11  # rows; between these, the search for few follows if the other finds none
 _NEIGHBOURS = 64
 _MOST_SHARE = 0.2  # more rows than this are no slips, but a second unit or a second law
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-def _features(sample: Sample) -> Array:
+def _features(sample: Sample) -> tuple[Array, Array]:
+    """Those that vary, and the usual direction of each."""
     doses = range(len(sample.levels))
-    features = learn_encoder(sample.X, sample.levels, "standard", logs=True, doses=doses).apply(sample.X)
-    return features[:, features.any(axis=0)]
+    encoder = learn_encoder(sample.X, sample.levels, "standard", logs=True, doses=doses)
+    features = encoder.apply(sample.X)
+    varied = features.any(axis=0)
+    return features[:, varied], sample.signs[encoder.source[varied]]
+
+
+def _is_measured(sample: Sample) -> Array:
+    """A zero or a bound is never a slip."""
+    return (sample.y != 0) & (True if sample.censored is None else sample.censored == 0)
 
 
 def _logs(results: Array) -> Array:
@@ -72,19 +83,42 @@ def _confirm(suspects: list[int], results: Array, features: Array, batches: Arra
         suspects = list(slips)
 
 
-def find_slips(sample: Sample, batches: Array) -> dict[int, Verdict]:
-    """By position. Each column of `batches` has a code for rows that may err together, such as one mix or one site."""
+def _among_many(sample: Sample, features: Array, batches: Array) -> dict[int, Verdict]:
     results = sample.y
-    if sample.classes or len(sample) < _FEWEST_ROWS or not np.ptp(results):
-        return {}
-    features = _features(sample)
     residuals, far = screen(features, _logs(results))
-    far &= results != 0
-    if sample.censored is not None:
-        far &= sample.censored == 0
+    far &= _is_measured(sample)
     suspects = [row for row in np.flatnonzero(far).tolist() if not _has_company(row, residuals, features, batches)]
     if not suspects or len(suspects) > len(sample) / 2:
         return {}
     suspects.sort(key=lambda row: (round(abs(residuals[row]), 9), results[row]))
     slips = _confirm(suspects, results, features, batches)
     return slips if len(slips) <= _MOST_SHARE * len(sample) else {}
+
+
+def _among_few(sample: Sample, features: Array, signs: Array, batches: Array) -> dict[int, Verdict]:
+    rows = np.flatnonzero(_is_measured(sample))
+    if len(rows) < _FEWEST_ROWS or sample.y.min() < 0:
+        return {}
+    found = likeliest_slip(features[rows], signs, sample.y[rows], batches[rows])
+    return {int(rows[place]): verdict for place, verdict in found.items()}
+
+
+def find_slips(sample: Sample, batches: Array, strength: bool) -> dict[int, Verdict]:
+    """By position. `strength` says whether the target is one.
+
+    Each column of `batches` has a code for rows that may err together, such as one site. The first is for the mix.
+    """
+    if sample.classes or not np.ptp(sample.y):
+        return {}
+    features, signs = _features(sample)
+    slips = _among_many(sample, features, batches) if len(sample) >= _FEWEST_TO_SCREEN else {}
+    by_priors = not slips and len(sample) <= _MOST_FOR_PRIORS
+    if by_priors:
+        slips = _among_few(sample, features, signs, batches)
+    sound = ~np.isin(np.arange(len(sample)), list(slips))
+    for row, verdict in slips.items():
+        alone = is_alone_at_an_edge(row, features, sound)
+        unsafe = (alone or by_priors) and not is_plainly_high(row, verdict.places, sample.y, strength)
+        untried = alone and has_own_ingredient(row, features, batches[:, 0])
+        slips[row] = verdict._replace(kept=unsafe or untried)
+    return slips
