@@ -90,3 +90,84 @@ def test_the_date_of_casting_orders_the_batches(model):
     record = year(during(120, 150, 0.65)).rename(columns={"Date": "Cast"})
     record.insert(0, "Test date", record.Cast + pd.Timedelta(days=28))
     assert gf.check(model, record).shifts.began.tolist() == ["2026-05-01"]
+
+
+def test_the_usual_level_is_the_one_that_agrees_with_the_model(model):
+    shifts = gf.check(model, year(during(0, 20, 0.7) * during(340, 365, 0.7))).shifts
+    assert shifts.change_pct.tolist() == approx([-30, -30], abs=4) and shifts.ended.tolist() == [True, False]
+    assert shifts.first_batch.tolist() == approx([1, 341], abs=1)
+
+
+def test_a_worsening_fall_is_told_at_its_latest_level(model):
+    result = gf.check(model, year(during(200, 365, 0.85) * during(335, 365, 0.7)))
+    (shift,) = result.shifts.itertuples()
+    assert (shift.change_pct, shift.latest_change_pct) == approx((-20, -40), abs=3)
+    assert "since 2026-12-02 (row 336), in 30 batches" in result.summary()[0]
+
+
+def test_a_fall_at_one_age_names_it_and_goes_on_while_that_age_is_awaited(model):
+    late = year(during(300, 365, 0.7))
+    early = year(seed=1).assign(cement=late.cement, curing_days=7)
+    early[UCS] = strength(early.cement, 380, 7) * np.random.default_rng(1).lognormal(0, 0.06, 365)
+    result = gf.check(model, pd.concat([early, late[:345]]))
+    (shift,) = result.shifts.itertuples()
+    assert (shift.only_where, shift.ended) == ("curing_days: 28 d", False)
+    assert shift.change_pct == approx(-30, abs=4) and "only where 'curing_days' is 28" in result.summary()[0]
+
+
+def test_a_fall_in_one_binder_names_it():
+    lab = simulate_mixes(20).drop(columns="tailings")
+    lab = pd.concat([lab.assign(Binder="OPC"), lab.assign(Binder="Slag", **{UCS: lab[UCS] * 1.3})])
+    slag = np.arange(365) % 4 == 1
+    record = year(np.where(slag, 1.3 * during(280, 365, 0.7), 1)).assign(Binder=np.where(slag, "Slag", "OPC"))
+    (shift,) = gf.check(gf.fit(lab, "gp", jobs=1, repeats=1).model, record).shifts.itertuples()
+    assert (shift.only_where, shift.ended) == ("Binder: Slag", False) and shift.change_pct == approx(-30, abs=4)
+
+
+@pytest.mark.parametrize("factor", [during(85, 100, 0.7), during(30, 60, 1.5)], ids=["falling", "had risen"])
+def test_a_refit_that_overpredicts_the_latest_batches_warns_wherever_it_is_used(model, factor):
+    record = year(factor)[:100]
+    updated = gf.check(model, record, update=True, jobs=1).updated.model
+    answers = updated.predict(record[85:])
+    assert updated.provenance.later_bias == approx((answers.prediction - record[UCS][85:].values).mean(), rel=0.3)
+    assert "still_biased" in {found.code for found in answers.attrs["findings"]}
+
+
+def test_a_refit_says_whether_it_was_enough_and_is_not_advised_again(model):
+    result = gf.check(model, year(0.6)[:60], update=True, jobs=1)
+    assert result.lines[0].code == "overpredicts" and not any(line.options for line in result.lines)
+    assert result.lines[-1].code in ("bias_removed", "still_biased")
+
+
+@pytest.mark.parametrize("form", ["%m月%d日", "%d-%b", "%b-%d", "%d/%m", "%m/%d", "serial"])
+def test_dates_without_a_year_and_excels_serials_order_a_record_across_new_year(model, form):
+    record = year(during(180, 200, 0.7))[:200]
+    days = record.Date + pd.Timedelta(days=250)
+    written = (days - pd.Timestamp("1899-12-30")).dt.days if form == "serial" else days.dt.strftime(form)
+    (shift,) = gf.check(model, record.assign(Date=written)[::-1]).shifts.itertuples()
+    assert (shift.began, shift.ended) == ("2027-03-07" if form == "serial" else written[180], False)
+
+
+@pytest.mark.parametrize("form", ["%d-%b", "%b-%d", "week %U"])
+def test_dates_that_give_no_order_stop_the_check_and_each_remedy_works(model, form):
+    record = year()
+    mixed = record.assign(Date=record.Date.dt.strftime(form)).sample(frac=1, random_state=0)
+    with pytest.raises(gf.InputError) as refusal:
+        gf.check(model, mixed)
+    assert refusal.value.code == "unreadable_dates"
+    assert "row_order" not in {line.code for line in gf.check(model, mixed.assign(Date=record.Date)).lines}
+    assert gf.check(model, record.drop(columns="Date")).lines[-3].code == "row_order"
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_results_that_are_words_are_quoted_and_are_no_pass(model, wide):
+    record = year().astype({UCS: object})
+    record.loc[353:, UCS] = "did not set"
+    if wide:
+        record = record.drop(columns="curing_days").rename(columns={UCS: "UCS 28d (MPa)"})
+        record.insert(3, "UCS 7d (MPa)", strength(record.cement, 380, 7))
+    result = gf.check(model, record)
+    assert not result.holds and "'did not set'" in result.summary()[0] and result.lines[0].rows[0] == 354
+    assert "unreadable" in codes(result) and "holds" not in {line.code for line in result.lines}
+    assert gf.check(model, record.replace("did not set", "<0.1")).shifts.ended.tolist() == [False]
+    assert gf.check(model, record.replace("did not set", "pending")).lines[0].code == "holds"

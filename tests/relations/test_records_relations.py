@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import simulate_mixes, strength
 from pytest import approx
 
 import groundfit as gf
@@ -260,6 +261,26 @@ def test_a_check_ignores_how_its_record_is_written_and_never_takes_back_an_alarm
     ends = np.sort(rng.choice(record.date.unique()[1:], 4))
     holds = [gf.check(model, PLAIN.write(record[record.date <= end], None), level).holds for end in ends]
     assert [*holds, plain.holds] == sorted([*holds, plain.holds], reverse=True)
+
+
+@pytest.mark.seeds(3)
+def test_a_fall_that_goes_on_is_told_as_one_whatever_came_before_and_however_it_is_dated(seed):
+    rng = np.random.default_rng(seed)
+    model = gf.fit(simulate_mixes(30, seed=seed).drop(columns="tailings"), "gp", jobs=1, repeats=1).model
+    count = int(rng.integers(120, 300))
+    factors, length = np.ones(count), int(rng.integers(10, 30))
+    for start in (0, rng.integers(count - 70)):
+        factors[start : start + rng.integers(30)] = rng.uniform(0.55, 0.75)
+    factors[-length:] = fall = rng.uniform(0.5, 0.7)
+    cement = rng.choice(rng.integers(180, 300, rng.integers(1, 4)), count)
+    record = pd.DataFrame({"cement": cement, "water": 380, "curing_days": 28})
+    record["UCS (MPa)"] = strength(cement, 380) * factors * rng.lognormal(0, 0.06, count)
+    days = pd.date_range("2026-01-01", periods=count).to_series(record.index) + pd.Timedelta(days=rng.integers(365))
+    form = str(rng.choice(["%Y-%m-%d", "%m月%d日", "%d-%b", "%b %d", "%d/%m", "%d/%m/%y"]))
+    record["Date"] = days.dt.strftime(form)
+    shifts = gf.check(model, record[:: rng.choice([1, -1])]).shifts
+    assert (shifts.change < 0).all() and not shifts.ended.iloc[-1] and not shifts.only_where.any()
+    assert shifts.latest_change_pct.iloc[-1] == approx(100 * (fall - 1), abs=7)
 
 
 @pytest.mark.seeds(4)

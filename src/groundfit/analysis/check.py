@@ -11,10 +11,19 @@ import numpy as np
 
 from groundfit.analysis.check_record import error_features, make_record
 from groundfit.analysis.check_repeats import repeated_tests
-from groundfit.analysis.check_scores import Claims, claims_of, normal_scores
-from groundfit.analysis.check_shifts import describe_shifts
+from groundfit.analysis.check_scores import Claims, claims_of, errors_of, normal_scores
+from groundfit.analysis.check_shifts import DescribedShift, describe_shifts, tabulate_shifts
 from groundfit.analysis.check_units import check_input_units, check_result_unit
-from groundfit.analysis.check_wording import far_out, headers_with_unit, scores_in_words, unit_of, verdict_in_words
+from groundfit.analysis.check_update import bias_left, outcome_in_words, without_advice_to_update
+from groundfit.analysis.check_wording import (
+    far_out,
+    headers_with_unit,
+    many_unjudged,
+    order_in_words,
+    scores_in_words,
+    unit_of,
+    verdict_in_words,
+)
 from groundfit.core.errors import InputError, naming
 from groundfit.core.findings import Finding
 from groundfit.core.result import Answer
@@ -25,18 +34,19 @@ from groundfit.learn import metrics
 from groundfit.messages import Message, count, phrase
 from groundfit.model.cases import match_cases, not_used
 from groundfit.model.model import Model, ModelSource, as_model
-from groundfit.model.provenance import still_biased
 from groundfit.parallel.tasks import Progress
 from groundfit.tables.dataset import decode, to_sample
 from groundfit.tables.later import LaterTests, find_batches, is_factor, read_later
 from groundfit.tables.names import quoted_headers
 from groundfit.tables.table import TableSource, open_table
-from groundfit.validation.monitoring import Verdict, by_batch, judge, off_centre, too_many_misses
+from groundfit.validation.monitoring import Verdict, by_batch, judge, too_many_misses
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from groundfit.analysis.fit import Study
+
+_OF_A_BIAS = ("overpredicts", "underpredicts", "off_centre", "lately_biased")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,11 +146,10 @@ def _refuse_new_factors(model: Model, tests: LaterTests) -> None:
 
 def _judge_numbers(
     model: Model, sample: Sample, source: Array | None, frame: DataFrame, level: float, claims: Claims
-) -> tuple[metrics.Scores, Verdict]:
+) -> tuple[metrics.Scores, Verdict, list[DescribedShift]]:
     """Adds each test's error to `frame`. Where there is no interval, its normal score stands in for one."""
     predicted, lower, upper = (frame[name].to_numpy() for name in ("prediction", "lower", "upper"))
-    error = _errors(sample, predicted)
-    # A bound that the prediction respects counts as no error.
+    error = errors_of(sample, predicted)
     results = np.where(error == 0, predicted, sample.y)
     normal = normal_scores(model, sample.X, results, source)
     has_interval = ~np.isnan(lower)
@@ -152,11 +161,9 @@ def _judge_numbers(
     frame["cumulative_sum"] = by_batch(normal, sample.groups).cumsum()[sample.groups]
     scores = metrics.score(sample, predicted[:, None])
     scores["coverage"] = float(inside[has_interval].mean()) if has_interval.any() else float("nan")
-    return scores, judge(normal, sample.groups, error_features(model, sample, source), level, claims.groups)
-
-
-def _errors(sample: Sample, predicted: Array) -> Array:
-    return metrics.within_bounds(sample, predicted[:, None])[:, 0] - sample.y
+    features = error_features(model, sample, source)
+    verdict = judge(normal, sample.groups, features, level, claims.groups)
+    return scores, verdict, describe_shifts(verdict, frame, sample, features, model.schema)
 
 
 def _judge_classes(
@@ -175,17 +182,6 @@ def _judge_classes(
     groups = claims.groups / 2
     misses = too_many_misses(missed, 1 - level, groups) or too_many_misses(wrong, allowed, groups)
     return scores, Verdict(misses)
-
-
-def _bias_left(earlier: Model, sample: Sample, source: Array | None, predicted: Array) -> float | None:
-    """The refitted model's mean error on the later tests, if they still lie to one side of it.
-
-    It has seen them, so this is lenient. The errors are judged by the scatter that the earlier model claimed, since
-    pooling two kinds of result widens the new one's.
-    """
-    errors = _errors(sample, predicted)
-    normal = normal_scores(earlier, sample.X, earlier.estimate(sample.X)[:, 0] - errors, source)
-    return float(errors.mean()) if off_centre(by_batch(normal, sample.groups)) else None
 
 
 def _with_update(result: Check, earlier: Model, study: Study, sample: Sample, predicted: Array) -> Check:
@@ -214,9 +210,10 @@ def _with_update(result: Check, earlier: Model, study: Study, sample: Sample, pr
         before=before,
     )
     slips = slips_in(study.findings)
-    lines, findings = [*result.lines, line, *slip_cautions(slips)], [*result.findings, *map(SlipFinding, slips)]
-    if model.provenance.later_bias is not None:
-        lines.append(still_biased(model.provenance.later_bias, result.target))
+    was_biased = any(said.code in _OF_A_BIAS for said in result.lines)
+    lines = [*map(without_advice_to_update, result.lines), line, *slip_cautions(slips)]
+    lines += outcome_in_words(model, was_biased)
+    findings = [*result.findings, *map(SlipFinding, slips)]
     return replace(result, lines=lines, findings=findings, frames=result.frames | {"changes": table}, updated=study)
 
 
@@ -241,7 +238,7 @@ def check(
         A model, the study that made it, or its file.
     table
         The later tests: the model's inputs and its target, with a row for each result or a column for each age. A
-        column of dates puts them in order; without one, the rows are taken to be in date order.
+        column of dates puts them in order; without one, the top row is taken as the oldest.
     level, columns, sheet, encoding, decimal
         As for `Model.predict`. `columns` may also name the target's column.
     update
@@ -282,15 +279,17 @@ def check(
     frame = frame.join(answers.iloc[used].reset_index(drop=True))
 
     level, claims = answers.attrs["level"], claims_of(model, frame.new_site.to_numpy())
+    described: list[DescribedShift] = []
     if target.levels:
         scores, verdict = _judge_classes(sample, frame, level, target, claims)
     else:
-        scores, verdict = _judge_numbers(model, sample, source, frame, level, claims)
-    shifts = describe_shifts(verdict.shifts, frame)
+        scores, verdict, described = _judge_numbers(model, sample, source, frame, level, claims)
+    shifts = tabulate_shifts(described, frame)
     if not target.levels and not verdict.biased:
         findings += far_out(frame, shifts, target)
     lines = [
-        *verdict_in_words(verdict, shifts, frame, target),
+        *verdict_in_words(verdict, described, frame, target, tests.words),
+        *order_in_words(frame),
         *scores_in_words(target, frame, scores, claims.scores, level),
     ]
     side_by_side = pd.DataFrame({"value": scores, "claimed": claims.scores | {"coverage": level}})
@@ -300,7 +299,8 @@ def check(
         frames["shifts"] = shifts
     frame.attrs = {"headers": headers_with_unit(target)}
     title = phrase("{target}: later tests", target=target.header)
-    result = Check(title, lines, frames, findings, target, verdict.holds, scores, level, frame, "date" in frame, shifts)
+    holds = verdict.holds and not many_unjudged(tests.words, frame)
+    result = Check(title, lines, frames, findings, target, holds, scores, level, frame, "date" in frame, shifts)
     if not update:
         return result
     from groundfit.analysis.update import refit
@@ -311,7 +311,7 @@ def check(
     if not target.levels:
         slipped = {(slip.row, slip.typed) for slip in slips_in(study.findings) if slip.table}
         sound = np.array([cell not in slipped for cell in zip(tests.table.rows[used], sample.y)])
-        bias = _bias_left(model, sample.take(sound), None if source is None else source[sound], predicted[sound])
+        bias = bias_left(model, sample, source, predicted, described, sound)
         provenance = replace(study.model.provenance, later_bias=bias)
         study = replace(study, model=replace(study.model, provenance=provenance))
     return _with_update(result, model, study, sample, predicted)

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from groundfit.core.errors import naming
 from groundfit.core.findings import Finding
 from groundfit.core.ordering import group_numbers, row_order
 from groundfit.core.sample import Array, Sample
 from groundfit.model.model import Model
+from groundfit.tables.dates import from_serial
 from groundfit.tables.later import find_times
 from groundfit.tables.partitions import count_distinct, equal_rows
 from groundfit.tables.table import Table
@@ -26,7 +28,8 @@ class Record:
 
 def _dates(table: Table, model: Model, used: Array) -> tuple[Array | None, Array, list[Finding]]:
     """Each result's cell of dates, and a number that rises with it. Without dates, the rows give the order."""
-    found = find_times(table, model.schema)
+    with naming(table.name):
+        found = find_times(table, model.schema)
     if found is None:
         return None, used.astype(float), []
     position, times = found[0], found[1][used]
@@ -47,7 +50,8 @@ def _dates(table: Table, model: Model, used: Array) -> tuple[Array | None, Array
                 header=column.header,
             )
         )
-    return np.array(table.cells[position], object)[used][nearest], times[nearest], findings
+    cells = np.array([from_serial(cell) for cell in table.cells[position]], object)
+    return cells[used][nearest], times[nearest], findings
 
 
 def _part_long_runs(batches: Array, ages: Array, times: Array) -> Array:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundfit.core.sample import Array
-from groundfit.learn.metrics import Scores
+from groundfit.core.sample import Array, Sample
+from groundfit.learn.metrics import Scores, within_bounds
 from groundfit.model.model import Model
 
 
@@ -18,6 +18,11 @@ def claims_of(model: Model, new_site: Array) -> Claims:
     provenance = model.provenance
     scores = provenance.site_scores if provenance.site_scores and new_site.mean() > 0.5 else provenance.scores
     return Claims(scores, model.calibration.groups)
+
+
+def errors_of(sample: Sample, predicted: Array) -> Array:
+    """Predicted less measured. A bound that the prediction respects counts as no error."""
+    return within_bounds(sample, predicted[:, None])[:, 0] - sample.y
 
 
 def normal_scores(model: Model, X: Array, y: Array, source: Array | None) -> Array:

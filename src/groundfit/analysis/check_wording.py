@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from groundfit.analysis.check_shifts import name_batch, shifts_in_words, show_size
+from groundfit.analysis.check_shifts import DescribedShift, name_batch, shifts_in_words, show_size
 from groundfit.core.findings import Finding
 from groundfit.core.schema import Column, percent
 from groundfit.learn import metrics
-from groundfit.messages import Message, count, phrase
-from groundfit.validation.monitoring import Span, Verdict
+from groundfit.messages import Message, count, listing, phrase
+from groundfit.tables.later import Words
+from groundfit.validation.monitoring import Verdict
+from groundfit.validation.shifts import Span
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 _FEW_BATCHES = 10
+_MANY_UNJUDGED = 3  # rows, or a tenth of a short record's batches
 _FAR_OUT = 4  # claimed deviations
 _IN_TARGET_UNIT = ("rmse", "mae", "bias", "mean_prediction_of_new_tests", "mean_result_of_new_tests")
 
@@ -97,14 +100,55 @@ def _misses_in_words(span: Span, frame: DataFrame) -> Message:
     )
 
 
-def verdict_in_words(verdict: Verdict, shifts: DataFrame, frame: DataFrame, target: Column) -> list[Message]:
+def many_unjudged(words: Words, frame: DataFrame) -> bool:
+    """Whether so many rows have words for a result, as 'did not set', that the rest cannot clear the model."""
+    return len({row for row, _ in words}) >= min(_MANY_UNJUDGED, frame.batch.max() / 10)
+
+
+def _unjudged_in_words(words: Words) -> Finding:
+    return Finding(
+        "unjudged",
+        "The check is incomplete: {results} in {rows} could not be read as a number ({words}), and may have failed.",
+        "Write a specimen that was too weak to test as a bound, such as <0.1. Clear the cell of one that was not "
+        "tested.",
+        rows=sorted(row for row, _ in words),
+        results=count(len(words), "result"),
+        words=listing(dict.fromkeys(repr(word[:30]) for _, word in words), 3),
+    )
+
+
+def order_in_words(frame: DataFrame) -> list[Message]:
+    if "date" in frame or frame.batch.max() < 2:
+        return []
+    return [
+        Message(
+            "row_order",
+            "No dates put these tests in order, so the top row was taken as the oldest.",
+            "If it is not, add a column headed 'Date'.",
+        )
+    ]
+
+
+def verdict_in_words(
+    verdict: Verdict, shifts: list[DescribedShift], frame: DataFrame, target: Column, words: Words
+) -> list[Message]:
+    """Results that could not be read come first, since they may be the worst."""
+    lines = _readable_in_words(verdict, shifts, frame, target, partial=bool(words))
+    return [_unjudged_in_words(words), *lines] if words else lines
+
+
+def _readable_in_words(
+    verdict: Verdict, shifts: list[DescribedShift], frame: DataFrame, target: Column, partial: bool
+) -> list[Message]:
     if verdict.shifts or verdict.biased:
         bias = [_bias_in_words(frame.error.mean(), target)] if verdict.biased else []
         return [*shifts_in_words(shifts, frame, target), *bias]
     if verdict.misses:
         return [_misses_in_words(verdict.misses, frame)]
     batches = frame.batch.max()
-    if batches < _FEW_BATCHES:
+    if partial:
+        holds = Message("others_agree", "The other results agree with the model.")
+    elif batches < _FEW_BATCHES:
         holds = Message(
             "holds_so_far",
             "These tests agree with the model, though {batches} can show only a large fault.",

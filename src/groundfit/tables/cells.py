@@ -25,7 +25,8 @@ _DASH = re.compile(r"[-‐‒–—―─/\\]*")
 _NO_VALUE = re.compile(r"NA|na|NaT|(?i:n/a|n\.a\.?|nan|null|<na>|[-–—/\\?.]+|#[a-z/0!?_]+[!?]|#n/?[av]|#+|err:\d+)")
 _NOTHING = re.compile(r"none|not (used|added)|without|[无無]|不[掺加]|未[掺加]|未添加|没有", re.I)
 _UNKNOWN = re.compile(
-    r"na|unknown|missing|tb[cd]|not (tested|measured|determined)|未[测知做]|未测[定试]|缺[测失]", re.I
+    r"na|unknown|missing|pending|tb[cd]|not (tested|measured|determined)|未[测知做]|未测[定试]|缺[测失]|待测|未到龄期",
+    re.I,
 )
 _LIMIT = (
     r"(l\.?o\.?[dqr]\.?|[mrp]?[dq]\.?l\.?|rl|(the )?(detection|reporting)( limit)?|min|max"

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from groundfit.core.errors import naming
+from groundfit.core.errors import InputError, naming
 from groundfit.core.findings import Finding
 from groundfit.core.lookup import Sought, look_up, resolve
 from groundfit.core.sample import Array
 from groundfit.core.schema import Column, Schema
 from groundfit.tables.assign import Stated, Survey
-from groundfit.tables.cells import tidy
+from groundfit.tables.cells import Kind, read_cell, tidy
 from groundfit.tables.dates import read_times
 from groundfit.tables.match import match
 from groundfit.tables.names import Name, is_named
@@ -26,6 +27,8 @@ _DATES = (Name.DATE, Name.CAST_ON, Name.TESTED_ON, Name.YEAR)
 _LABELS = (*_DATES, Name.SOURCE, Name.MIX, Name.SPECIMEN, Name.SERIAL, Name.NOTE, Name.PREDICTED)
 _FACTORS = (Name.AGE, Name.BINDER, Name.INGREDIENT, Name.ADDITIVE, Name.AGGREGATE, Name.CONDITION, Name.SUPPLY)
 
+Words = list[tuple[int, str]]  # each with its row
+
 
 @dataclass(frozen=True, eq=False)
 class LaterTests:
@@ -37,6 +40,7 @@ class LaterTests:
     result: Column  # the table's own column of results
     inputs: list[Column | None]  # its column for each of the model's inputs
     unused: list[Column]  # those that are neither, and do more than name or date a test
+    words: Words  # what stands in place of a number among the results, as 'did not set'
 
 
 def find_inputs(table: Table, schema: Schema, mapping: Mapping[str, str]) -> list[int | None]:
@@ -79,6 +83,7 @@ class _Unfolded(NamedTuple):
     table: Table
     censored: Array | None = None  # which results are bounds, where the new table's cells no longer show it
     stacked: tuple[Column, ...] = ()  # the sheet's own columns of results
+    findings: tuple[Finding, ...] = ()  # about their cells
 
 
 def _unfold_ages(table: Table, schema: Schema, mapping: dict[str, str]) -> _Unfolded:
@@ -94,7 +99,8 @@ def _unfold_ages(table: Table, schema: Schema, mapping: dict[str, str]) -> _Unfo
         if stacked.age is not None and schema.age:
             mapping[schema.age] = stacked.table.columns[stacked.age].key
         members = tuple(table.columns[j] for j in (*series[0].positions, *series[0].summaries))
-        return _Unfolded(stacked.table, stacked.columns[stacked.target].bound, members)
+        results = stacked.columns[stacked.target]
+        return _Unfolded(stacked.table, results.bound, members, tuple(results.findings))
     if len(aged) == 1:
         mapping[schema.target.key] = table.columns[aged[0]].key
     return _Unfolded(table)
@@ -120,7 +126,7 @@ def read_later(table: Table, schema: Schema, columns: Mapping[str, str] | None, 
     target, mapping = schema.target, _by_key(schema, columns)
     with naming(table.name):
         unfolds = schema.age and _position(table, schema, mapping) is None
-        table, censored, stacked = _unfold_ages(table, schema, mapping) if unfolds else _Unfolded(table)
+        table, censored, stacked, notes = _unfold_ages(table, schema, mapping) if unfolds else _Unfolded(table)
         position = _position(table, schema, mapping)
     theirs = mapping.pop(target.key, None if position is None else table.columns[position].key)
     aged = with_ages(table, schema, mapping) if theirs else table
@@ -133,7 +139,23 @@ def read_later(table: Table, schema: Schema, columns: Mapping[str, str] | None, 
     result = table.columns[position]
     inputs = [None if j is None else table.columns[j] for j in find_inputs(table, schema, mapping)]
     unused = [column for column in unused_columns(table, schema, mapping, sites) if column not in (result, *stacked)]
-    return LaterTests(table, mapping, results.X[:, 0], censored, results.findings, result, inputs, unused)
+    # A column with more words than numbers is not stacked with the other ages.
+    of_results = [result, *stacked, *(column for column in unused if unfolds and result_age(column, target))]
+    words = [] if target.levels else _words_in(table, of_results)
+    return LaterTests(
+        table, mapping, results.X[:, 0], censored, [*notes, *results.findings], result, inputs, unused, words
+    )
+
+
+def _words_in(table: Table, columns: list[Column]) -> Words:
+    """Without those that only say that there was no test."""
+    words = []
+    for column in dict.fromkeys(columns):
+        cells = dict(zip(table.rows.tolist(), table.cells[table.columns.index(column)]))
+        for row, cell in cells.items():
+            if read_cell(cell).is_word or read_cell(cell).kind is Kind.DATE:
+                words.append((row, tidy(cell)))
+    return words
 
 
 def _spare(table: Table, schema: Schema, *names: Name) -> list[int]:
@@ -196,8 +218,28 @@ def find_times(table: Table, schema: Schema) -> tuple[int, Array] | None:
         column = table.columns[j]
         return not is_named(column, Name.CAST_ON), not is_named(column, Name.DATE), is_named(column, Name.TESTED_ON)
 
+    unread = []
     for j in sorted(_spare(table, schema, *_DATES), key=precedence):
-        times = read_times(list(table.cells[j]))
-        if np.isnan(times).mean() < 0.5 and count_distinct(times[~np.isnan(times)]) > 1:
+        times = read_times(list(table.cells[j]), yearless=True)
+        written = np.array([read_cell(cell).kind is not Kind.GAP for cell in table.cells[j]])
+        dated = ~np.isnan(times)
+        if 2 * dated.sum() > len(times) and count_distinct(times[dated]) > 1:
             return j, times
+        different = {tidy(cell) for cell in compress(table.cells[j], written)}
+        if is_named(table.columns[j], Name.DATE) and len(different) > 1:
+            unread.append((j, times, written))
+    for j, times, written in unread:
+        if not np.isnan(times[written]).any():  # only the first row of each day is dated, or all are of one day
+            return j, times
+    if unread:
+        j, times, written = unread[0]
+        at = int((written & np.isnan(times)).argmax())
+        raise InputError(
+            "unreadable_dates",
+            "The dates in '{header}' cannot be put in order: row {row} has '{cell}'.",
+            "Write each with its year, as in 2026-12-18. Or remove the column, and put the oldest test in the top row.",
+            header=table.columns[j].header,
+            row=table.rows[at],
+            cell=tidy(table.cells[j][at]),
+        )
     return None

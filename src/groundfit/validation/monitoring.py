@@ -10,14 +10,12 @@ import numpy as np
 from scipy.special import betainc, ndtri, stdtrit
 
 from groundfit.core.sample import Array
-from groundfit.validation.shifts import SMALL_BIAS, Shift, locate, outside, watch
+from groundfit.validation.shifts import SMALL_BIAS, Shift, Span, locate, outside, scatter_between_neighbours, watch
 
 _RARELY = 0.005  # how often a sound model fails one test at one moment
 _LEAST_SHARED = 0.5  # of the claimed variance: the model's own error, however much the batches scatter
 _PRIOR_BATCHES = 3  # the weight of the claimed scatter against that of the batches themselves
 _SHORTEST_RUN = 8
-
-Span = tuple[int, int]  # its first batch, and the first after it
 
 
 class Verdict(NamedTuple):
@@ -25,6 +23,7 @@ class Verdict(NamedTuple):
     biased: bool = False  # over the whole record, apart from any shifts
     shifts: tuple[Shift, ...] = ()
     off_centre: bool = False  # the results lie to one side, though the model's own error could explain that
+    scatter: float = 0.0  # between batches of one mix, if there are shifts
 
     @property
     def holds(self) -> bool:
@@ -81,9 +80,11 @@ def judge(scores: Array, batches: Array, features: Array, level: float, groups: 
     if not watched.alarm and (biased[-1] or not biased.any()):
         return Verdict(misses, bool(biased[-1]), (), off_centre(means))
 
-    shifts = locate(means, features, watched.scatter[-1])
+    # Shifts inflate the running scatter, so that one of them would hide the next.
+    scatter = min(watched.scatter[-1], scatter_between_neighbours(means - watched.expected))
+    shifts = locate(means, features, scatter)
     if shifts[0].stop - shifts[0].start == len(means):
         return Verdict(misses, True)
-    usual = outside([(shift.start, shift.stop) for shift in shifts], len(means)) > 0
+    usual = outside([shift.span for shift in shifts], len(means)) > 0
     biased = _biased_so_far(means[usual], features[usual], watched.scatter[usual], groups)
-    return Verdict(misses, bool(biased[-1:].any()), tuple(shifts))
+    return Verdict(misses, bool(biased[-1:].any()), tuple(shifts), scatter=scatter)

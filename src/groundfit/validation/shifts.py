@@ -24,6 +24,8 @@ _CLEAR = 5.0  # standard errors that a further shift must reach
 _SAME_FIT = 8.0  # two spans fit alike if their squared statistics differ by less
 _MOST_SHIFTS, _MOST_STARTS = 5, 1000
 
+Span = tuple[int, int]  # its first batch, and the first after it
+
 
 class Watch(NamedTuple):
     """Each entry rests on its own batch and the earlier ones, so later batches cannot change it."""
@@ -37,6 +39,11 @@ class Shift(NamedTuple):
     start: int
     stop: int  # the first batch after it
     contrast: Array  # weights on the batches that give its size, against the same mixes in the rest of the record
+    error: float  # the standard error of that size
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.stop
 
 
 def _cumulative_sum(scores: Array, features: Array) -> Watch:
@@ -77,6 +84,7 @@ class _Scan:
     """The generalised least-squares test of a step over any span, with the batches of known shifts left out."""
 
     def __init__(self, scores: Array, features: Array, scatter: float, usual: Array) -> None:
+        self.scatter = scatter
         features = features * usual[:, None]
         root = np.linalg.cholesky(features.T @ features + scatter**2 * np.eye(features.shape[1]))
         self.basis = np.linalg.solve(root, features.T).T
@@ -108,33 +116,64 @@ class _Scan:
         step = np.zeros(len(self.basis))
         step[start:stop] = 1
         contrast = self._less_levels(step)
-        return Shift(start, stop, contrast / (contrast @ step))
+        return Shift(start, stop, contrast / (contrast @ step), self.scatter / np.sqrt(contrast @ step))
 
 
-def outside(spans: list[tuple[int, int]], length: int) -> Array:
+def scatter_between_neighbours(values: Array) -> float:
+    """The median size of their difference is 0.95 deviations, and a few steps in the level hardly move it."""
+    return float(np.median(np.abs(np.diff(values))) / 0.95) if len(values) > 1 else np.inf
+
+
+def outside(spans: list[Span], length: int) -> Array:
     usual = np.ones(length)
     for start, stop in spans:
         usual[start:stop] = 0
     return usual
 
 
+def _usualness(scores: Array, features: Array, scatter: float, chosen: Array) -> float:
+    """The log odds that these batches show the usual level: the more of them, and the nearer the model, the higher."""
+    number = chosen.sum()
+    if not number:
+        return -np.inf
+    variance = np.square(chosen @ features / number).sum() + scatter**2 / number
+    return float(np.log(number) - (chosen @ scores / number) ** 2 / variance / 2)
+
+
+def _signed_spans(scores: Array, features: Array, scatter: float) -> dict[Span, float]:
+    """A step shows only that two stretches differ. The shift is the one that is less like the usual level."""
+    length = len(scores)
+    signs: dict[Span, float] = {}
+    sound: list[Span] = []  # passed over, until the shift that makes them stand out has been found
+    while len(signs) < _MOST_SHIFTS and (0, length) not in signs:
+        usual = outside(list(signs), length)
+        scan = _Scan(scores, features, scatter, usual)
+        ends = [0, *(end for span in sorted([*signs, *sound]) for end in span), length]
+        fit, start, stop = max(scan.best(low, high) for low, high in zip(ends[::2], ends[1::2]) if low < high)
+        rest = outside([*signs, (start, stop)], length)
+        is_clear = fit >= _CLEAR**2 and abs(scan.shift(start, stop).contrast @ scores) >= SMALL_BIAS
+        if signs and not (is_clear and rest.any()):
+            break
+        inside, beside = (_usualness(scores, features, scatter, chosen) for chosen in (usual - rest, rest))
+        if inside > beside and len(sound) < _MOST_SHIFTS and (rest * outside(sound, length)).any():
+            sound.append((start, stop))
+        else:
+            signs[start, stop] = np.sign(scan.totals[stop] - scan.totals[start])
+            sound = []
+    return signs
+
+
+def measure(span: Span, others: list[Span], features: Array, scatter: float) -> Shift:
+    """The shift over a span, against the batches that are in none of the `others`."""
+    length = len(features)
+    return _Scan(np.zeros(length), features, max(scatter, _LEAST_SCATTER), outside(others, length)).shift(*span)
+
+
 def locate(scores: Array, features: Array, scatter: float) -> list[Shift]:
     """The clearest shift, and any others that are clear too, in date order. Touching shifts of one sign are joined."""
-    scatter = max(scatter, _LEAST_SCATTER)
-    signs: dict[tuple[int, int], float] = {}
-    for _ in range(_MOST_SHIFTS):
-        scan = _Scan(scores, features, scatter, outside(list(signs), len(scores)))
-        ends = [0, *(end for span in sorted(signs) for end in span), len(scores)]
-        found = [scan.best(low, high) for low, high in zip(ends[::2], ends[1::2]) if low < high]
-        fit, start, stop = max(found, default=(0.0, 0, 0))
-        if signs and (fit < _CLEAR**2 or abs(scan.shift(start, stop).contrast @ scores) < SMALL_BIAS):
-            break
-        signs[start, stop] = np.sign(scan.totals[stop] - scan.totals[start])
-
-    spans: list[tuple[int, int]] = []
+    spans: list[Span] = []
     ending: dict[int, float] = {}
-    for (start, stop), sign in sorted(signs.items()):
+    for (start, stop), sign in sorted(_signed_spans(scores, features, max(scatter, _LEAST_SCATTER)).items()):
         spans.append((spans.pop()[0] if ending.get(start) == sign else start, stop))
         ending[stop] = sign
-    others = {span: outside([other for other in spans if other != span], len(scores)) for span in spans}
-    return [_Scan(scores, features, scatter, usual).shift(*span) for span, usual in others.items()]
+    return [measure(span, [other for other in spans if other != span], features, scatter) for span in spans]
