@@ -19,6 +19,7 @@ from groundfit.engineering.slope.compiled.spencer import spencer_imbalance
 
 STEEPEST_RATIO = 6.0  # interslice forces at about 80 degrees
 NEARLY_PLANE = math.radians(4)  # the mean angle between a surface and its chord
+MOST_SKEW = math.radians(30)  # between the interslice forces of a nearly plane slide and its chord
 OTHER_STARTS = (0.0, 0.25, 0.6, 1.2, 2.5, -0.2)
 
 
@@ -118,6 +119,15 @@ def is_nearly_plane(slices: Array, count: int) -> bool:
         across += abs(piece.sine - gradient * piece.cosine) * piece.length
         along += (piece.cosine + gradient * piece.sine) * piece.length
     return across < NEARLY_PLANE * along
+
+
+@inner
+def needs_wedge(slices: Array, count: int, solution: Solution) -> bool:
+    """Whether a nearly plane slide has no root, or only one so skewed that its smallest kink sways the factor."""
+    is_skewed = solution.ratio > math.tan(MOST_SKEW) and (
+        math.atan(solution.ratio) > math.atan(_chord_gradient(slices, count)) + MOST_SKEW
+    )
+    return (solution.status == NO_EQUILIBRIUM or solution.ratio < 0 or is_skewed) and is_nearly_plane(slices, count)
 
 
 @inner

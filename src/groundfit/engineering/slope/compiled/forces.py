@@ -1,5 +1,6 @@
 """The known forces on each slice: weight, water, surcharge and earthquake, and the strength of its base."""
 
+from groundfit.core.sample import Array
 from groundfit.engineering.slope.compiled.options import inner
 from groundfit.engineering.slope.compiled.records import Profile
 
@@ -13,8 +14,23 @@ def _water_on_wall(unit_weight: float, level: float, foot: float, top: float, pi
 
 
 @inner
+def _share_push(slices: Array, count: int, start: float, end: float, force: float, moment: float, pivot: float) -> None:
+    """Shares a horizontal force among the slices between two x, and keeps its moment about the elevation `pivot`.
+
+    On one slice alone, it would give that slice's base a say in the factor however narrow it was.
+    """
+    start, end = max(start, slices[0].left), min(end, slices[count - 1].right)
+    for i in range(count):
+        piece = slices[i]
+        width = min(piece.right, end) - max(piece.left, start)
+        if width > 0:
+            piece.push += force * width / (end - start)
+            piece.couple += (moment + force * (pivot - piece.y)) * width / (end - start)
+
+
+@inner
 def _add_water_on_faces(profile: Profile, count: int) -> None:
-    """On vertical steps of the ground, and in the crack."""
+    """On vertical steps of the ground, and in the crack. It spreads as far into the slide as the wall is high."""
     strips, slices, unit_weight = profile.strips, profile.slices, profile.water_unit_weight
     foot = slices[0].y - slices[0].sine * slices[0].length / 2
     for i in range(count):
@@ -25,8 +41,10 @@ def _add_water_on_faces(profile: Profile, count: int) -> None:
         top = strip.ground + strip.gradient * (piece.left - strip.left)
         if abs(top - foot) > profile.tolerance:
             force, moment = _water_on_wall(unit_weight, strip.face_water, foot, top, piece.y)
-            piece.push -= force
-            piece.couple -= moment
+            behind_wall = piece.left + (top - foot if i else abs(top - foot))
+            if force:
+                start, end = min(piece.left, behind_wall), max(piece.left, behind_wall)
+                _share_push(slices, count, start, end, -force, -moment, piece.y)
         foot = profile.ground[piece.strip, 1]
 
     last = slices[count - 1]
@@ -42,8 +60,8 @@ def _add_water_on_faces(profile: Profile, count: int) -> None:
         if behind.ground < top - profile.tolerance:  # the slide takes the whole of a wall, with water behind it
             level = max(level, behind.face_water)
     force, moment = _water_on_wall(unit_weight, level, foot, top, last.y)
-    last.push += force
-    last.couple += moment
+    if force:
+        _share_push(slices, count, last.right - abs(top - foot), last.right, force, moment, last.y)
 
 
 @inner

@@ -4,7 +4,7 @@ import math
 
 from groundfit.engineering.slope.compiled.admissibility import check_forces
 from groundfit.engineering.slope.compiled.bishop import bishop
-from groundfit.engineering.slope.compiled.equilibrium import balance, balance_wedge, is_nearly_plane
+from groundfit.engineering.slope.compiled.equilibrium import balance, balance_wedge, is_nearly_plane, needs_wedge
 from groundfit.engineering.slope.compiled.forces import load_slices
 from groundfit.engineering.slope.compiled.options import entry_point
 from groundfit.engineering.slope.compiled.records import (
@@ -12,7 +12,6 @@ from groundfit.engineering.slope.compiled.records import (
     BASE_TENSION,
     BISHOP,
     HANGING,
-    NO_EQUILIBRIUM,
     OUT_OF_BOUNDS,
     REVERSED_SHEAR,
     Profile,
@@ -60,7 +59,7 @@ def solve_polyline(profile: Profile, rules: Rules, corners: int, given: bool) ->
     solution = balance(profile.slices, count, rules.method, False)
     if given and solution.ratio <= 0:  # otherwise it keeps the root that a search would have found
         solution = balance(profile.slices, count, rules.method, True)
-    if (solution.status == NO_EQUILIBRIUM or solution.ratio < 0) and is_nearly_plane(profile.slices, count):
+    if needs_wedge(profile.slices, count, solution):
         solution = balance_wedge(profile.slices, count, rules.method)
     tolerated = solution.status in (HANGING, REVERSED_SHEAR) and solution.ratio > (MOST_REVERSED if given else 0)
     if solution.status == ADMISSIBLE or tolerated:
