@@ -94,13 +94,13 @@ def _analysed(section: Section, method: int, choice: SurfaceChoice, target: floa
     return Analysis(section, target, critical, slide, findings, upper_bound)
 
 
-def _with_bearing(found: Analysis) -> Analysis:
+def _with_bearing(found: Analysis, choice: SurfaceChoice) -> Analysis:
     """Beside a slope's own failure, that of level ground under its loads."""
     if not (found.searched and found.section.loads) or found.slide.is_bearing_failure:
         return found
-    bearing = find_bearing(found.section, found.critical.method).slide
+    bearing = find_bearing(found.section, found.critical.method, choice).slide
     if bearing and bearing.factor < found.target:
-        found.findings.append(doubts.weak_bearing(bearing))
+        found.findings.append(doubts.weak_bearing(found.section, bearing))
     return replace(found, bearing=bearing)
 
 
@@ -162,7 +162,7 @@ def analyse(
             "Use {option.surface:any}.",
         )
     target = check_target(target)
-    found = _with_bearing(_analysed(section, number, choice, target))
+    found = _with_bearing(_analysed(section, number, choice, target), choice)
 
     def factor(changed: Section) -> float:
         return least_factor(changed, number, choice)
@@ -175,10 +175,13 @@ def analyse(
             return 0.0
         return cut.factor_of_safety if cut.meets_target is not None else 0.95 * target
 
+    def governing(changed: Section) -> Slide | None:
+        return find_critical(changed, number, choice).slide
+
     if back_analyse is not None:
         found = replace(found, back_analysis=back_analysis(section, factor, back_analyse))
     if steepest:
-        found = replace(found, steepest_face=steepest_face(section, found.slide, proven_factor, target))
+        found = replace(found, steepest_face=steepest_face(section, found.slide, proven_factor, governing, target))
     if sensitivity:
         found = replace(found, sensitivity=reliability.sensitivity(section, factor))
     if yield_seismic:

@@ -169,7 +169,7 @@ def _tries_shapes(section: Section, surface: SurfaceChoice) -> bool:
     return surface == "any" or len(section.layers) > 1
 
 
-def find_bearing(section: Section, method: int, surface: Literal["circle", "any"] = "circle") -> Critical:
+def find_bearing(section: Section, method: int, surface: SurfaceChoice) -> Critical:
     """The worst failure of level ground under a load."""
     faces = [face_with_circles(bearing_profile(section, way), way, method) for way in (LEFT, RIGHT)]
     weaker, stronger = sorted(faces, key=lambda face: face.least)

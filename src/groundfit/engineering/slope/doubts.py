@@ -46,8 +46,10 @@ def lower_if_not_circular(shape: Slide) -> Finding:
     )
 
 
-def weak_bearing(slide: Slide) -> Finding:
-    start, end = _ends(slide)
+def weak_bearing(section: Section, slide: Slide) -> Finding:
+    left, right = np.sort(slide.outline[[0, -1], 0])
+    carried = [load.x for load in section.loads if load.x[0] < right and load.x[1] > left]
+    start, end = float(np.min(carried)), float(np.max(carried))
     return Finding(
         "weak_bearing",
         "The ground under the load from x = {start:.10g} to {end:.10g} has a factor of only {factor:.3f} against "

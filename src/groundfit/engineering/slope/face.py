@@ -1,6 +1,7 @@
 """The steepest face that meets a target. A face is only ever cut, so the layers stay where they are."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from groundfit.core.sample import Array
 from groundfit.engineering.slope.lines import Line, as_line, highest, main_corners, trimmed
 from groundfit.engineering.slope.profile import RIGHT, mirrored
 from groundfit.engineering.slope.reliability import Factor
-from groundfit.engineering.slope.section import Load, Section, Span
+from groundfit.engineering.slope.section import Limits, Load, Section, Span
 from groundfit.engineering.slope.slide import Slide
 from groundfit.engineering.slope.thresholds import crossing
 
@@ -26,6 +27,16 @@ class SteepestFace:
     present_angle: float
     angle: float | None  # None if even the flattest misses the target
     section: Section | None  # cut to that angle
+    other: "OtherFace | None" = None  # with it, the angle mends this face but not the whole section
+
+
+@dataclass(frozen=True)
+class OtherFace:
+    """A face that still misses the target once the critical one is cut. Each x is in the section as it was given."""
+
+    toe: float
+    crest: float
+    factor: float
 
 
 def _toe_and_crest(slide: Slide, height: float) -> tuple[Array, Array]:
@@ -41,7 +52,7 @@ def _toe_and_crest(slide: Slide, height: float) -> tuple[Array, Array]:
         last += 1
     steps = np.diff(ground[first : last + 1], axis=0)
     angles = np.degrees(np.arctan2(steps[:, 1], steps[:, 0]))
-    if angles.max() <= 0:
+    if angles.max() <= 0 or slide.is_bearing_failure:
         raise InputError(
             "no_face", "The critical slide is not on a face, so there is none to cut.", "Drop {option.steepest}."
         )
@@ -100,20 +111,20 @@ def cut_face(section: Section, toe: Array, crest: Array, angle: float) -> Sectio
     )
 
 
-def steepest_face(section: Section, slide: Slide, factor: Factor, target: float) -> SteepestFace:
-    """Of the face that the critical slide is on. The whole section must then meet the target."""
-    toe, crest = _toe_and_crest(slide, section.height)
-    present = math.degrees(math.atan2(crest[1] - toe[1], crest[0] - toe[0]))
+def _limited_to_face(section: Section, toe: Array, crest: Array) -> Section:
+    """Only slides that take in some of this face, which rises to the right."""
+    left, right = section.ground[[0, -1], 0].tolist()
+    entry, exits = section.limits.entry or (left, right), section.limits.exit or (left, right)
+    limits = Limits(
+        (min(max(entry[0], float(toe[0])), entry[1]), entry[1]),
+        (exits[0], max(min(exits[1], float(crest[0])), exits[0])),
+        section.limits.least_depth,
+    )
+    return replace(section, limits=limits)
 
-    def cut(angle: float) -> Section:
-        if slide.direction == RIGHT:
-            return mirrored(cut_face(mirrored(section), toe, crest, angle))
-        return cut_face(section, toe, crest, angle)
 
-    def factor_at(angle: float) -> float:
-        return factor(cut(angle))
-
-    if factor(section) < target:
+def _steepest_angle(factor_at: Callable[[float], float], present: float, meets: bool, target: float) -> float | None:
+    if not meets:
         found = crossing(factor_at, min(FLATTEST, present), present, target, 0.05)
     elif factor_at(STEEPEST) >= target:
         found = max(STEEPEST, present)
@@ -121,6 +132,46 @@ def steepest_face(section: Section, slide: Slide, factor: Factor, target: float)
         found = crossing(factor_at, present, STEEPEST, target, 0.05) or present
     # The angle is given to a tenth of a degree, and it is that rounded angle which must meet the target.
     tenths = range(math.floor(10 * (found or 0)), 0, -1)
-    angle = next((tenth / 10 for tenth in tenths[:10] if factor_at(tenth / 10) >= target), None)
+    return next((tenth / 10 for tenth in tenths[:10] if factor_at(tenth / 10) >= target), None)
+
+
+def _other_face(slide: Slide, direction: int, toe: Array, crest: Array, angle: float) -> OtherFace | None:
+    """The face of a slide in the cut section, unless that is the face which was cut."""
+    cut_crest = toe[0] + (crest[1] - toe[1]) / math.tan(math.radians(angle))
+    try:
+        ends = _toe_and_crest(slide, crest[1] - toe[1])
+    except InputError:  # it is on no face
+        return None
+    x = slide.direction * direction * np.array([end[0] for end in ends])  # turned as the cut face is
+    if slide.direction == direction and x.min() < cut_crest and x.max() > toe[0]:
+        return None
+    if x.mean() > toe[0]:  # the cut moved it
+        x -= cut_crest - crest[0]
+    return OtherFace(direction * float(x[0]), direction * float(x[1]), slide.factor)
+
+
+def steepest_face(
+    section: Section, slide: Slide, factor: Factor, governing: Callable[[Section], Slide | None], target: float
+) -> SteepestFace:
+    """Of the face that the critical slide is on. The whole section must then meet the target, if that can be."""
+    toe, crest = _toe_and_crest(slide, section.height)
+    present = math.degrees(math.atan2(crest[1] - toe[1], crest[0] - toe[0]))
     ends = [(slide.direction * float(x), float(y)) for x, y in (toe, crest)]
-    return SteepestFace(ends[0], ends[1], present, angle, cut(angle) if angle else None)
+
+    def turned(own: Section) -> Section:
+        return mirrored(own) if slide.direction == RIGHT else own
+
+    def cut(angle: float) -> Section:
+        return turned(cut_face(turned(section), toe, crest, angle))
+
+    def own_factor(angle: float) -> float:
+        return factor(turned(cut_face(_limited_to_face(turned(section), toe, crest), toe, crest, angle)))
+
+    if angle := _steepest_angle(lambda angle: factor(cut(angle)), present, factor(section) >= target, target):
+        return SteepestFace(ends[0], ends[1], present, angle, cut(angle))
+    if (angle := _steepest_angle(own_factor, present, False, target)) and (left := governing(cut(angle))):
+        if factor(cut(angle)) >= target:  # only a flatter cut brings in some other slide
+            return SteepestFace(ends[0], ends[1], present, angle, cut(angle))
+        if other := _other_face(left, slide.direction, toe, crest, angle):
+            return SteepestFace(ends[0], ends[1], present, angle, cut(angle), other)
+    return SteepestFace(ends[0], ends[1], present, None, None)

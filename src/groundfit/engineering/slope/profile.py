@@ -131,6 +131,7 @@ def build_profile(section: Section, direction: int) -> Profile:
     path = np.column_stack([stations, corners])
 
     crack = section.crack or Crack(0.0)
+    scale = float(corners[:, 1].max() - section.base) if section.is_level else height  # a slight fall is no scale
     most_corners = 4 * len(edges) + MOST_POINTS
     return Profile(
         strips=_strips(section, edges, ground, water, starts),
@@ -147,7 +148,7 @@ def build_profile(section: Section, direction: int) -> Profile:
         entries=station_range(path, section.limits.entry),
         least_depth=float(section.limits.least_depth or 0.0),
         least_span=0.01 * height,
-        level_relief=LEVEL * height if section.loads else 0.0,
+        level_relief=LEVEL * scale if section.loads else 0.0,
         bearing_width=0.0,
         tolerance=float(tolerance),
         slices=np.empty(most_corners + MOST_SLICES + 2 * (len(tops) + 1) * (most_corners + len(edges)), SLICE),

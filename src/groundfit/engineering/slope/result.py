@@ -63,7 +63,9 @@ class Analysis(Result):
 
     @property
     def bearing_factor(self) -> float | None:
-        return self.bearing.factor if self.bearing else None
+        """That of level ground under a load, whether or not it governs."""
+        slide = self.slide if self.slide.is_bearing_failure else self.bearing
+        return slide.factor if slide else None
 
     @property
     def meets_target(self) -> bool | None:
@@ -177,7 +179,7 @@ class Analysis(Result):
         }
         if self.circle_factor is not None:
             facts["circle_factor"] = self.circle_factor
-        if self.bearing:
+        if self.bearing_factor is not None:
             facts["bearing_factor"] = self.bearing_factor
         if self.probability:
             facts["failure_probability"] = self.probability.failure_probability
@@ -188,4 +190,5 @@ class Analysis(Result):
             facts["failing_friction_angle_deg"] = self.back_analysis.friction_angle
         if self.steepest_face:
             facts["steepest_angle_deg"] = self.steepest_face.angle
+            facts["other_face_misses"] = self.steepest_face.other is not None
         return facts | super().to_dict() | {"slices": self.slices.to_dict("records"), "section": self.section.to_dict()}

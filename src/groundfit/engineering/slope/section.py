@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from groundfit.core.sample import Array
+from groundfit.engineering.slope.compiled.records import LEVEL
 from groundfit.engineering.slope.lines import Line, highest, levels
 
 WATER_UNIT_WEIGHT = 9.81
@@ -83,7 +84,9 @@ class Section:
 
     @property
     def is_level(self) -> bool:
-        return not np.ptp(self.ground[:, 1])
+        """Whether the ground has no face, though it may have a gentle fall."""
+        run, rise = np.diff(self.ground, axis=0).T
+        return bool((np.abs(rise) <= LEVEL * run).all())
 
     def to_dict(self) -> dict[str, object]:
         """The content of its TOML file."""

@@ -176,12 +176,32 @@ def about_back_analysis(found: BackAnalysis) -> Iterator[Message]:
 
 def about_face(face: SteepestFace) -> Message:
     facts = {"toe": round(face.toe[0], 3) + 0.0, "crest": round(face.crest[0], 3) + 0.0, "present": face.present_angle}
+    if face.angle is None and face.present_angle <= FLATTEST:
+        return Message(
+            "face_already_flat",
+            "The face from x = {toe:.10g} to {crest:.10g} stands at only {present:.1f}°, so no flatter cut was tried.",
+            field=None,
+            **facts,
+        )
     if face.angle is None:
         return Message(
             "no_face_meets",
             "The face from x = {toe:.10g} to {crest:.10g} stands at {present:.1f}°. Even cut to {angle:g}°, the "
             "section misses the target.",
             angle=FLATTEST,
+            field=None,
+            **facts,
+        )
+    if other := face.other:
+        return Message(
+            "other_face_misses",
+            "The face from x = {toe:.10g} to {crest:.10g} stands at {present:.1f}°. The steepest cut at which it meets "
+            "the target is {angle:g}° overall. The section then still misses the target: the face from x = "
+            "{other_toe:.10g} to {other_crest:.10g} has a factor of {factor:.3f}, and needs cutting too.",
+            angle=face.angle,
+            other_toe=round(other.toe, 3) + 0.0,
+            other_crest=round(other.crest, 3) + 0.0,
+            factor=other.factor,
             field=None,
             **facts,
         )

@@ -30,4 +30,6 @@ def _section(analysis: Analysis) -> Iterator[Exhibit]:
     face = analysis.steepest_face
     if face and face.section:
         caption = phrase("The face cut to {angle:g}°, the steepest that meets the target.", angle=face.angle)
+        if face.other:
+            caption = phrase("The face cut to {angle:g}°. Another face needs cutting too.", angle=face.angle)
         yield Exhibit("steepest_face", partial(figures.section, face.section), caption)
