@@ -71,9 +71,10 @@ def test_the_closest_spacing_leads_the_summary_and_is_drawn(spread):
 
 
 def test_a_zone_outside_the_assumptions_or_with_a_ratio_for_a_pressure_gets_no_spacing(spread):
-    zones = pd.DataFrame({"Ground": ["Gravel", "Karst", "有动水", "Sand"], "pressure": [0.3, 0.3, 0.3, "1:4"]})
+    grounds = ["Gravel", "Karst", "有动水", "地下水流速大", "Sand"]
+    zones = pd.DataFrame({"Ground": grounds, "pressure": [0.3, 0.3, 0.3, 0.3, "1:4"]})
     plans = gf.grout.spacing(spread, zones, scale=2, case={"aggregate_size": 5, "water_cement_ratio": "1:1"}).table
-    assert plans.radius_m.notna().tolist() == [True, False, False, False]
+    assert plans.radius_m.notna().tolist() == [True, False, False, False, False]
     with pytest.raises(gf.InputError, match="1:4 is a ratio, but a number in mm"):
         gf.grout.reach(spread, 50, 0.4, fixed={"aggregate_size": "1:4"})
 

@@ -18,7 +18,9 @@ from groundfit.model.model import Model, ModelSource, as_model
 LIKE_THE_TESTS = Assumption(
     phrase("the ground and the grout are like those of the tests, with no open voids or flowing water"),
     outside=r"karst\w*|cavit(y|ies)|caverns?|open (voids?|fissures?|joints?)|artesian"
-    r"|(flowing|running) (ground ?)?water|岩溶|溶洞|空洞|动水|涌水",
+    r"|(flowing|running|moving) (ground ?)?water|(ground ?)?water (in)?flows?|(high|strong|fast|rapid) seepage"
+    r"|voids|sinkholes?|old workings|goaf|岩溶|溶洞|土洞|空洞|采空区|动水|[涌突]水|承压水"
+    r"|(地下水|渗流)的?(流速|速度)[较很偏]?[大快高]|地下水流动|水流[较很]?急|强径流",
 )
 
 
