@@ -18,6 +18,7 @@ from groundfit.core.sample import Array
 from groundfit.core.schema import Label, name_columns
 from groundfit.designs.forms import Number, ProblemSource, Strict, Value, read_form
 from groundfit.designs.variables import multiples_within
+from groundfit.messages import listing
 from groundfit.tables.names import Name, is_named
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def _arrays(width: int) -> Iterator[Array]:
 
 
 def orthogonal_array(counts: list[int], fewest: int = 0) -> Array | None:
-    """The smallest array that holds these numbers of levels. A column's spare levels are folded onto its last ones."""
+    """The smallest array that holds these numbers of levels. A column's spare levels are folded onto its others."""
     widest_first = np.argsort([-count for count in counts], kind="stable")
     wanted = np.array(counts)[widest_first]
     fitting = [a[:, : len(counts)] for a in _arrays(len(counts)) if a.shape[1] >= len(counts) and len(a) >= fewest]
@@ -113,7 +114,9 @@ def orthogonal_array(counts: list[int], fewest: int = 0) -> Array | None:
     if not fitting:
         return None
     array = min(fitting, key=lambda array: (len(array), array.max(axis=0).sum()))
-    return np.where(array < wanted, array, wanted - 1 - (array - wanted) % wanted)[:, widest_first.argsort()]
+    turns = np.arange(len(counts))  # folding every column onto the same level can make two runs alike
+    foldings = (np.where(array < wanted, array, (-1 - array - step * turns) % wanted) for step in range(3))
+    return max(foldings, key=lambda folded: len(np.unique(folded, axis=0)))[:, widest_first.argsort()]
 
 
 def _levels(programme: Programme, key: str) -> list[Label]:
@@ -157,7 +160,7 @@ def _crossed(programme: Programme, levels: dict[str, list[Label]]) -> dict[str, 
             raise InputError(
                 "too_many_runs",
                 "These levels need over {limit:,} runs.",
-                'Use fewer, or method = "latin".',
+                'Use fewer, or a Latin hypercube (method = "latin").',
                 field="factors",
                 limit=MOST_RUNS,
             )
@@ -165,7 +168,7 @@ def _crossed(programme: Programme, levels: dict[str, list[Label]]) -> dict[str, 
     return {key: [values[i] for i in column] for (key, values), column in zip(levels.items(), array.T)}
 
 
-def unfilled(programme: Programme) -> Iterator[Finding]:
+def _unfilled(programme: Programme) -> Iterator[Finding]:
     """A warning if the factors set every part of a cubic metre. With no tests, the densities are unknown."""
     masses = [column for column in name_columns(programme.factors) if units.dimension(column.unit) == "density"]
     fillers = [column for column in masses if is_named(column, Name.AGGREGATE) and not _DENSITY.search(column.key)]
@@ -176,6 +179,48 @@ def unfilled(programme: Programme) -> Iterator[Finding]:
             "Remove '{filler}' from the factors, and let it fill the rest of each mix.",
             field="factors",
             filler=fillers[-1].header,
+        )
+
+
+def _merged_levels(programme: Programme) -> Iterator[Finding]:
+    for key, span in programme.factors.items():
+        levels = _levels(programme, key)
+        if isinstance(span, FactorRange) and "levels" in span.model_fields_set and len(levels) < span.levels:
+            yield Finding(
+                "levels_merged",
+                "'{name}' has only {number} of the {wanted} levels that you asked for, because of its step: {levels}.",
+                "For more, use a smaller step or a wider range.",
+                field="factors",
+                name=key,
+                number=len(levels),
+                wanted=span.levels,
+                levels=listing(f"{level:.12g}" for level in levels),
+            )
+
+
+def about_factors(programme: Programme) -> list[Finding]:
+    return [*_merged_levels(programme), *_unfilled(programme)]
+
+
+def _about_runs(programme: Programme, table: DataFrame) -> Iterator[Finding]:
+    """`table` has each run once, before any replicates."""
+    distinct = len(table.drop_duplicates())
+    if distinct < len(table):
+        yield Finding(
+            "runs_repeat",
+            "Only {distinct} of the {number} runs differ, because the factors have so few levels.",
+            "Use fewer runs, smaller steps or a full factorial.",
+            distinct=distinct,
+            number=len(table),
+        )
+    if programme.runs and programme.runs != len(table):
+        yield Finding(
+            "runs_differ",
+            "You asked for {wanted} runs, but this layout of the levels has {number}.",
+            'For an exact number, use a Latin hypercube (method = "latin").',
+            warning=programme.runs > len(table),
+            wanted=programme.runs,
+            number=len(table),
         )
 
 
@@ -200,8 +245,9 @@ def plan(factors: ProblemSource) -> DataFrame:
     with naming(name):
         levels = {key: _levels(programme, key) for key in programme.factors}
         columns = _latin_hypercube(programme, rng) if programme.method == "latin" else _crossed(programme, levels)
-    table = pd.concat([pd.DataFrame(columns)] * programme.replicates)
+    once = pd.DataFrame(columns)
+    table = pd.concat([once] * programme.replicates)
     shuffled = table.iloc[rng.permutation(len(table))].reset_index(drop=True)
     runs = shuffled.assign(**dict.fromkeys(programme.results, np.nan))
-    runs.attrs["findings"] = Findings(unfilled(programme))
+    runs.attrs["findings"] = Findings([*about_factors(programme), *_about_runs(programme, once)])
     return runs

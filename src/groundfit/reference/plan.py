@@ -105,11 +105,11 @@ def _with_reference(programme: unaided.Programme, source: ReferenceSource) -> Da
         "next_step",
         "With the reference, {mixes} would teach most. Type in the results, and run {command.fit} with the same "
         "{option.reference}.",
-        "For another number of mixes, set runs in the factors' file.",
+        "For another number of mixes, set the programme's number of runs.",
         warning=False,
         mixes=count(int(wanted), "mix"),
     )
-    table.attrs["findings"] = Findings([*findings, *link.findings, *unaided.unfilled(programme), then])
+    table.attrs["findings"] = Findings([*findings, *link.findings, *unaided.about_factors(programme), then])
     return table
 
 
@@ -136,7 +136,7 @@ def plan(factors: ProblemSource, reference: ReferenceSource | None = None) -> Da
         raise InputError(
             "reference_method",
             "With a reference, the mixes are chosen by what it leaves in doubt, and not by a method.",
-            "Remove method from the factors' file, or drop {option.reference}.",
+            "Choose no method of layout, or drop {option.reference}.",
         )
     with naming(name), one_thread():
         return _with_reference(programme, reference)
