@@ -88,7 +88,7 @@ def test_a_sliver_at_the_edge_of_a_load_is_not_the_slopes_failure(crossfall, x):
 def test_a_bearing_failure_is_stated_apart():
     assert gf.slope.analyse(FAULTS / "crane.toml").factor_of_safety > 1.3
     clay = {"top": [[0, 0], [10, 0], [25, 3], [90, 3]], "unit_weight": 18, "cohesion": 30, "friction_angle": 0}
-    found = gf.slope.analyse({"base": -2, "layer": [clay], "load": [{"x": [70, 72], "pressure": 200}]})
+    found = gf.slope.analyse({"base": -2, "layer": [clay], "load": [{"x": [70, 72], "pressure": 200}]}, "bishop")
     assert found.meets_target and found.bearing_factor == approx(5.52 * 30 / 200, rel=0.02)
     assert "weak_bearing" in codes(found) and "bearing failure" in " ".join(found.summary())
 
@@ -122,3 +122,45 @@ def test_the_remedies_for_a_loaded_edge_work():
     for remedy in (ROAD, at_the_edge | {"limits": {"least_depth": 1}}):
         found = gf.slope.analyse(remedy)
         assert found.meets_target and "loaded_edge" not in codes(found)
+
+
+def test_a_bearing_failure_beside_a_slope_is_searched_with_every_shape():
+    found = gf.slope.analyse(FAULTS / "distant_load.toml")
+    assert found.bearing_factor == approx(1.185, abs=2e-3)
+    assert "the load from x = 85 to 89 " in " ".join(map(str, found.findings))
+
+
+def test_a_footing_on_a_slight_fall_is_one_bearing_failure():
+    found = gf.slope.analyse(FAULTS / "slight_fall.toml")
+    assert found.factor_of_safety == found.bearing_factor == approx(0.87, abs=0.01) and found.bearing is None
+    with pytest.raises(gf.InputError, match="not on a face"):
+        gf.slope.analyse(FAULTS / "slight_fall.toml", steepest=True)
+
+
+@pytest.mark.parametrize("method", ["spencer", "morgenstern-price"])
+@pytest.mark.parametrize(("cohesion", "friction", "wedge"), [(70, 30, 1.456), (20, 25, 0.578)])
+def test_a_sliver_does_not_take_the_thrust_of_a_flooded_crack(method, cohesion, friction, wedge):
+    section = tomllib.loads((FAULTS / "flooded_crack.toml").read_text("utf-8"))
+    section["layer"][1] |= {"cohesion": cohesion, "friction_angle": friction}
+    assert 0.975 * wedge < gf.slope.analyse(section, method).factor_of_safety <= wedge
+
+
+def test_the_steepest_cut_names_the_other_face_that_misses():
+    found = gf.slope.analyse(FAULTS / "two_faces.toml", target=1.4, steepest=True)
+    assert found.steepest_face.angle == approx(30.2, abs=0.2) and found.to_dict()["other_face_misses"]
+    assert "the face from x = 20 to 32.5 has a factor of 1.3" in " ".join(found.summary())
+
+
+def test_notes_that_deny_an_assumption_stop_their_rows():
+    outside = ["weak bentonite seam at 4 m", "clay seam", "fill over soft clay", "cracks at crest", "spring at toe"]
+    outside += ["existing slip surface", "two benches", "house near the crest"]
+    outside += ["上部填土，下部淤泥", "坡顶有裂缝", "坡脚渗水", "地下水位高", "坡顶有建筑物", "老滑坡"]
+    inside = ["no weak seam", "no tension crack", "Bench 3", "cut in spring", "无软弱夹层", "坡顶无建筑物", "二级边坡"]
+    table = pd.DataFrame([ACADS | {"slope_angle": 20, "Notes": note} for note in outside + inside])
+    assert table.Notes[gf.slope.audit(table).table.bishop.notna()].tolist() == inside
+
+
+def test_an_angle_that_may_be_a_ratio_and_a_height_with_no_limit():
+    result = gf.slope.assess(**ACADS, slope_angle=1.5)
+    assert "1V:1.5H" in str(result.findings[0]) and result.table.greatest_height_m[0] == math.inf
+    assert result.table.any_height[0] and not gf.slope.assess(**ACADS, slope_angle="1V:20H").findings

@@ -207,8 +207,55 @@ def test_the_steepest_cut_passes_and_agrees_with_the_verdict(seed):
     if face.angle is None:
         assert not found.meets_target
         return
-    assert gf.slope.analyse(face.section.to_dict(), **options, target=target).meets_target
+    cut = gf.slope.analyse(face.section.to_dict(), **options, target=target)
+    assert bool(cut.meets_target) == (face.other is None)
+    assert face.other is None or cut.factor_of_safety == approx(face.other.factor, rel=SEARCH)
     assert face.angle >= face.present_angle - 0.11 if found.meets_target else face.angle <= face.present_angle
+
+
+@pytest.mark.seeds(2)
+def test_each_face_of_an_embankment_is_cut_in_turn(seed):
+    rng = np.random.default_rng([seed, 3])
+    height, (left, right) = rng.uniform(4, 15), rng.uniform(1.2, 2, 2)
+    x = np.cumsum([0, 3, left, rng.uniform(2, 4), right, 3]) * height
+    top = np.column_stack([x, np.array([0, 0, 1, 1, 0, 0]) * height]).tolist()
+    soil = {"top": top, "unit_weight": 20, "cohesion": rng.uniform(0.2, 1) * height, "friction_angle": 28}
+    content, options = {"base": -0.5 * height, "layer": [soil]}, CHOICES[rng.integers(len(CHOICES))]
+    options = options | {"target": 1.6 * factor(content, **options), "steepest": True}
+    first = gf.slope.analyse(content, **options).steepest_face
+    assert [first.other.toe, first.other.crest] == approx(x[[4, 3]] if left < right else x[[1, 2]])
+    second = gf.slope.analyse(first.section, **options).steepest_face
+    assert second.other is None and second.angle == approx(first.angle, abs=0.3)
+
+
+@pytest.mark.seeds(3)
+def test_a_distant_slope_or_a_slight_fall_does_not_change_the_bearing_factor(seed):
+    rng = np.random.default_rng([seed, 4])
+    height, width, options = rng.uniform(2, 40), rng.uniform(1, 8), CHOICES[rng.integers(len(CHOICES))]
+    cohesion, friction = [(rng.uniform(15, 60), 0), (0, rng.uniform(28, 38)), rng.uniform(5, 30, 2)][seed % 3]
+    soil = {"unit_weight": 18, "cohesion": cohesion, "friction_angle": friction}
+    start = 5 * height + 8 * width
+    load, end = {"x": [start, start + width], "pressure": rng.uniform(50, 300)}, start + 9 * width
+
+    def bearing(top):
+        section = {"base": -height - 3 * width, "layer": [soil | {"top": top}], "load": [load]}
+        return gf.slope.analyse(section, **options).bearing_factor
+
+    level = bearing([[0, 0], [end, 0]])
+    assert bearing([[-2 * height, -height], [0, -height], [2 * height, 0], [end, 0]]) == approx(level, rel=SEARCH)
+    assert bearing([[0, -0.001 * end], [end, 0]]) == approx(level, rel=MARGIN)
+
+
+@pytest.mark.seeds(3)
+def test_the_methods_agree_on_a_seam_with_a_flooded_crack(seed):
+    """The slide is nearly a rigid wedge, so no choice of interslice forces may move its factor far."""
+    content, plane = rock_face(seed)
+    depth = np.random.default_rng([seed, 5]).uniform(0.1, 0.4) * (plane[1][1] - plane[0][1])
+    content |= {"crack": {"depth": depth, "water": depth}}
+    found = gf.slope.analyse(content)
+    other = gf.slope.analyse(content, "morgenstern-price")
+    spencer, price = (max(own.factor_of_safety, 0.5) for own in (found, other))  # far below 1, the water lifts it off
+    assert found.upper_bound or other.upper_bound or spencer == approx(price, rel=MARGIN)
 
 
 @pytest.mark.seeds(1)
@@ -280,7 +327,7 @@ def test_a_uniform_slopes_advice_passes_and_agrees_with_its_verdict(seed):
     for key, limit in (("slope_angle", row.steepest_angle_deg), ("height", row.greatest_height_m)):
         assert (limit is not None and limit >= case[key]) == bool(row.meets_target)
         if limit is not None:
-            assert row_of(case | {key: limit}, target).meets_target
+            assert row_of(case | {key: min(limit, 1e4)}, target).meets_target
 
 
 @pytest.mark.seeds(4)

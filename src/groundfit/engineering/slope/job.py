@@ -13,7 +13,7 @@ from groundfit.engineering.results import with_headers
 from groundfit.engineering.slope.assumptions import OF_UNIFORM_SLOPES
 from groundfit.engineering.slope.learnt import learnt_factors
 from groundfit.engineering.slope.uniform import QUANTITIES, Circle
-from groundfit.engineering.slope.uniform_limits import ANY_HEIGHT, failure_probability, greatest_height, steepest_angle
+from groundfit.engineering.slope.uniform_limits import failure_probability, greatest_height, steepest_angle
 from groundfit.engineering.slope.uniform_section import (
     EXTRAS,
     Outcome,
@@ -25,6 +25,7 @@ from groundfit.messages import Message, phrase
 from groundfit.model.model import Model, as_model
 
 OPTIONAL = ("ru", *(quantity.key for quantity in EXTRAS))
+_FLATTEST_RUN = 5  # a slope angle up to this may be the n of a slope of 1:n
 HEADERS = {
     "factor_of_safety": phrase("Factor of safety (-)"),
     "bishop": phrase("Factor of safety by Bishop (-)"),
@@ -33,6 +34,7 @@ HEADERS = {
     "target": phrase("Target factor (-)"),
     "steepest_angle_deg": phrase("Steepest angle (°)"),
     "greatest_height_m": phrase("Greatest height (m)"),
+    "any_height": phrase("Any height meets the target"),
     "failure_probability": phrase("Probability of failure (-)"),
 }
 
@@ -60,6 +62,14 @@ def outcome_columns(name: str, case: Mapping[str, float], outcome: Outcome, targ
 
 
 def cautions(case: Mapping[str, float], outcome: Outcome, target: float) -> Iterator[Finding]:
+    angle = case["slope_angle"]
+    if angle <= _FLATTEST_RUN and angle == round(angle, 2):  # one that came from a ratio is not round
+        yield Finding(
+            "angle_or_ratio",
+            "The slope angle was read as {angle:g}°, which is almost level.",
+            "If you meant a slope of 1:{angle:g}, write 1V:{angle:g}H.",
+            angle=angle,
+        )
     if outcome.turns_on_water(target):
         yield Finding(
             "level_water_misses",
@@ -130,7 +140,7 @@ def _about_angle(angle: float | None) -> Message:
 def _about_height(height: float | None) -> Message:
     if not height:
         return Message("no_height", "At this angle, no height meets it.")
-    if height >= ANY_HEIGHT:
+    if height == math.inf:
         return Message("any_height", "At this angle, any height meets it.")
     return Message(
         "greatest_height", "At this angle, the greatest height that meets it is {height:g} m.", height=height
@@ -178,7 +188,7 @@ def assess(
     outcome = solve_both_ways(values)
     angle, height = steepest_angle(values, target), greatest_height(values, target)
     row = {"factor_of_safety": None, "target": target} | outcome_columns("factor_of_safety", values, outcome, target)
-    row |= {"steepest_angle_deg": angle, "greatest_height_m": height}
+    row |= {"steepest_angle_deg": angle, "greatest_height_m": height, "any_height": height == math.inf}
     lines = [
         _verdict(outcome, target),
         _about_angle(angle),

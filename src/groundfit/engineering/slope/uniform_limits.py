@@ -9,7 +9,7 @@ from groundfit.core.errors import InputError
 from groundfit.core.schema import round_down
 from groundfit.engineering.slope.uniform_section import solve_both_ways, solve_uniform
 
-ANY_HEIGHT = 1e4  # m
+_ANY_HEIGHT = 1e4  # m, the greatest that can be given
 
 
 def _greatest(case: Mapping[str, float], key: str, least: float, most: float, target: float) -> float | None:
@@ -43,8 +43,9 @@ def steepest_angle(case: Mapping[str, float], target: float) -> float | None:
 
 
 def greatest_height(case: Mapping[str, float], target: float) -> float | None:
-    """10,000 m stands for any height."""
-    return _greatest(case, "height", 0.01, ANY_HEIGHT, target)
+    """Infinite if any height meets the target."""
+    height = _greatest(case, "height", 0.01, _ANY_HEIGHT, target)
+    return math.inf if height == _ANY_HEIGHT else height
 
 
 def failure_probability(case: Mapping[str, float]) -> float:
