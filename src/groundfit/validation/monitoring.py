@@ -10,7 +10,16 @@ import numpy as np
 from scipy.special import betainc, ndtri, stdtrit
 
 from groundfit.core.sample import Array
-from groundfit.validation.shifts import SMALL_BIAS, Shift, Span, locate, outside, scatter_between_neighbours, watch
+from groundfit.validation.shifts import (
+    SMALL_BIAS,
+    Shift,
+    Span,
+    Watch,
+    locate,
+    outside,
+    scatter_between_neighbours,
+    watch,
+)
 
 _RARELY = 0.005  # how often a sound model fails one test at one moment
 _LEAST_SHARED = 0.5  # of the claimed variance: the model's own error, however much the batches scatter
@@ -69,6 +78,13 @@ def off_centre(scores: Array) -> bool:
     return bool(abs(scores.mean()) > max(ndtri(1 - _RARELY) * np.sqrt(variance / len(scores)), SMALL_BIAS))
 
 
+def _usual_scatter(means: Array, features: Array, watched: Watch) -> float:
+    """Shifts inflate the running scatter, so that one would hide the next. So they are first found roughly."""
+    rough = min(watched.scatter[-1], scatter_between_neighbours(means - watched.expected))
+    usual = outside([shift.span for shift in locate(means, features, rough)], len(means)) > 0
+    return max(rough, watch(means[usual], features[usual]).scatter[-1]) if usual.any() else rough
+
+
 def judge(scores: Array, batches: Array, features: Array, level: float, groups: int) -> Verdict:
     """`scores` has each result's normal score, by a model of `groups` tests. `features` are from `shared_error`."""
     means = by_batch(scores, batches)
@@ -80,8 +96,7 @@ def judge(scores: Array, batches: Array, features: Array, level: float, groups: 
     if not watched.alarm and (biased[-1] or not biased.any()):
         return Verdict(misses, bool(biased[-1]), (), off_centre(means))
 
-    # Shifts inflate the running scatter, so that one of them would hide the next.
-    scatter = min(watched.scatter[-1], scatter_between_neighbours(means - watched.expected))
+    scatter = _usual_scatter(means, features, watched)
     shifts = locate(means, features, scatter)
     if shifts[0].stop - shifts[0].start == len(means):
         return Verdict(misses, True)
