@@ -138,11 +138,12 @@ def moves(first=21_600):
             spoilt, positions = _spoil(data, [rng.choice([10, 0.1])], rng)
             cases = np.delete(data.X, positions, axis=0)
             clean = _predictions(data, cases)
-            row = {"kind": kind, "scatter_over_11": wide, "named": positions[0] in slips_of(spoilt)}
+            slip = slips_of(spoilt).get(positions[0])
+            row = {"kind": kind, "scatter_over_11": wide, "set_aside": bool(slip and not slip.kept)}
             for name, keep in (("moved", False), ("if_kept", True)):
                 row[name] = np.abs(_predictions(spoilt, cases, keep) - clean).mean() / clean.mean()
             rows.append(row)
-    bands = pd.DataFrame(rows).groupby(["named", "kind", "scatter_over_11"])
+    bands = pd.DataFrame(rows).groupby(["set_aside", "kind", "scatter_over_11"])
     moved = {name: ("moved", name) for name in ("size", "median", "mean", "max")}
     show(
         bands.agg(**moved, under_2=("moved", lambda m: (m < 0.02).mean()), if_kept=("if_kept", "median")).reset_index()

@@ -117,3 +117,8 @@ def test_a_fit_with_a_slip_is_the_fit_without_its_row(seed, tmp_path):
     kept = gf.fit(spoilt, keep_slips=True, **options)
     assert len(kept.model.results) == len(table)
     assert [slip.kept for slip in kept.model.provenance.slips] == [True]
+
+
+def test_three_weak_lean_mixes_are_no_slip_although_the_screen_bends_to_them():
+    table, _ = draw_table(np.random.default_rng(5058))
+    assert not named(spoil(table, table["Cement tailings ratio"] <= 0.0771, 0.1))

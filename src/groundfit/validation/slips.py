@@ -15,6 +15,7 @@ _FEWEST_ROWS = 3
 _FEWEST_TO_SCREEN, _MOST_FOR_PRIORS = 8, 11  # rows; between these, the search for few follows if the other finds none
 _NEIGHBOURS = 64
 _MOST_SHARE = 0.2  # more rows than this are no slips, but a second unit or a second law
+_ALIKE = 0.8  # of a suspect's residual
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -56,7 +57,8 @@ def _companies(row: int, features: Array, batches: Array) -> Iterator[Array]:
 
 def _has_company(row: int, residuals: Array, features: Array, batches: Array) -> bool:
     """A slip is an accident of one cell. Results that are far out together have a real cause."""
-    alike = residuals * np.sign(residuals[row]) > FAR
+    # The fit bends towards results that are far out together, so they may all seem nearer than they are.
+    alike = residuals * np.sign(residuals[row]) > min(FAR, _ALIKE * abs(residuals[row]))
     alike[row] = True
     return any(alike[together].sum() > max(1, together.sum() / 2) for together in _companies(row, features, batches))
 
