@@ -79,6 +79,12 @@ def test_a_zone_outside_the_assumptions_or_with_a_ratio_for_a_pressure_gets_no_s
         gf.grout.reach(spread, 50, 0.4, fixed={"aggregate_size": "1:4"})
 
 
+def test_a_note_that_is_not_understood_is_repeated(spread):
+    zones = pd.DataFrame({"Zone": ["A", "B"], "pressure": [0.3, 0.4], "Notes": ["old brick culvert", ""]})
+    result = gf.grout.spacing(spread, zones, scale=2, case={"aggregate_size": 5, "water_cement_ratio": 1})
+    assert any("'old brick culvert'" in str(finding) for finding in result.findings)
+
+
 def test_a_decimal_comma_is_not_two_values(spread):
     with pytest.raises(gf.InputError, match="decimal point"):
         gf.grout.spacing(

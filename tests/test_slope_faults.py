@@ -157,7 +157,9 @@ def test_notes_that_deny_an_assumption_stop_their_rows():
     outside += ["上部填土，下部淤泥", "坡顶有裂缝", "坡脚渗水", "地下水位高", "坡顶有建筑物", "老滑坡"]
     inside = ["no weak seam", "no tension crack", "Bench 3", "cut in spring", "无软弱夹层", "坡顶无建筑物", "二级边坡"]
     table = pd.DataFrame([ACADS | {"slope_angle": 20, "Notes": note} for note in outside + inside])
-    assert table.Notes[gf.slope.audit(table).table.bishop.notna()].tolist() == inside
+    result = gf.slope.audit(table)
+    assert table.Notes[result.table.bishop.notna()].tolist() == inside
+    assert any("could not interpret" in str(own) and "'Bench 3'" in str(own) for own in result.findings)
 
 
 def test_an_angle_that_may_be_a_ratio_and_a_height_with_no_limit():

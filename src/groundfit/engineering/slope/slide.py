@@ -92,8 +92,12 @@ class Slide:
         if not isinstance(self.path, Arc):
             points = self.path.copy()
             hair = 1e-8 * np.ptp(points[:, 0])  # out of the ground, so that other programs see both ends cross it
-            points[0] += (-hair, hair)
-            points[-1, 1] += hair
+            for end, inner, upward in ((0, 1, (-hair, hair)), (-1, -2, (0, hair))):
+                outward = self.path[end] - self.path[inner]
+                x, y = points[end] + hair * outward / abs(outward[0])
+                # Along its own line if that leaves the ground, since a lift could take it out of a thin seam.
+                is_out = y > np.interp(x, *self.profile.path[:, 1:].T)
+                points[end] = (x, y) if is_out else points[end] + upward
             return {"points": (points * (self.direction, 1))[:: self.direction].tolist()}
         arc = self.path
         surface: Surface = {"circle": [self.direction * arc.centre_x, arc.centre_y, arc.radius]}
