@@ -26,7 +26,7 @@ from groundfit.model.model import Model
 from groundfit.parallel.tasks import Progress, Running
 from groundfit.tables.dataset import Dataset, decode
 from groundfit.validation.assess import succeeded
-from groundfit.validation.crossval import OutOfFold, cross_validate, lead, plan_folds
+from groundfit.validation.crossval import OutOfFold, beats_baseline, cross_validate, lead, plan_folds
 from groundfit.validation.journal import Journal
 
 if TYPE_CHECKING:
@@ -252,7 +252,7 @@ def _rank(
     scored: Scored = cache(lambda held: metrics.score_with_errors(sample, held.predictions))
     frames = {"ranking": _ranking(sample, done, leads, failures, scored)}
     lines = _winner_in_words(winner, leads, error_in_words(data, *scored(best), scored(baseline)[0]))
-    if not any(lead(sample, held, baseline, 2) > 0 for held in done.values()):
+    if not any(beats_baseline(sample, held, baseline) for held in done.values()):
         lines.insert(0, no_skill(data, phrase("the best model")))
 
     searches = []

@@ -15,7 +15,7 @@ from groundfit.parallel.blas import one_thread
 from groundfit.parallel.tasks import Running
 from groundfit.tables.groups import Grouping
 from groundfit.validation.calibration import ClassCalibration, calibrate_classes, group_votes
-from groundfit.validation.crossval import OutOfFold, cross_validate, lead
+from groundfit.validation.crossval import OutOfFold, beats_baseline, cross_validate
 from groundfit.validation.domain import Domain, learn_domain
 from groundfit.validation.drift import Forward, find_drift, validate_forward
 from groundfit.validation.new_sites import plan_site_folds, sites_stay_whole
@@ -159,5 +159,5 @@ def assess(sample: Sample, grouping: Grouping, age: int | None, held: HeldOut) -
             new_site = _scored(by_site, held.site_model.predictions, held.site_baseline.predictions)
         elif site_map and sites_stay_whole(sample, site_map):
             new_site, calibrated = tested, calibrated._replace(new_site=calibrated.tested)
-        beats_baseline = lead(sample, held.model, held.baseline, errors=2) > 0
-    return Assessment(domain, beats_baseline, tested, new_site, calibrated)
+        has_skill = beats_baseline(sample, held.model, held.baseline)
+    return Assessment(domain, has_skill, tested, new_site, calibrated)

@@ -262,15 +262,18 @@ def lead(sample: Sample, first: OutOfFold, second: OutOfFold, errors: float = _B
     """1 if the first is better by that many standard errors of the paired difference, -1 if worse, else 0.
 
     Resampling held-out groups misses the luck of the training rows. Nadeau and Bengio's correction for five folds is
-    a factor of 1.5, so two true standard errors are three of these. The baseline has no such luck, and needs only two.
+    a factor of 1.5, so two true standard errors are three of these.
+    """
+    gain = second.losses(sample) - first.losses(sample)
+    noise = errors * (resample_groups(sample) @ gain).std() + 1e-9 * second.losses(sample).mean()
+    return int(np.sign(gain.mean())) if abs(gain.mean()) > noise else 0
+
+
+def beats_baseline(sample: Sample, model: OutOfFold, baseline: OutOfFold) -> bool:
+    """The baseline has no luck of training rows, so a lead of two standard errors is enough.
 
     With few groups, the held-out baseline errs steadily away from each group, and one wild result drags it in every
     fold. A model can beat that without any skill. So it must also beat the average of the whole table.
     """
-    gain = second.losses(sample) - first.losses(sample)
-    noise = errors * (resample_groups(sample) @ gain).std() + 1e-9 * second.losses(sample).mean()
-    verdict = int(np.sign(gain.mean())) if abs(gain.mean()) > noise else 0
-    if errors < _BETWEEN_MODELS and verdict > 0:
-        average = np.broadcast_to(sample.targets.mean(axis=0), first.predictions.shape)
-        return int(first.losses(sample).mean() < replace(first, predictions=average).losses(sample).mean())
-    return verdict
+    average = replace(model, predictions=np.broadcast_to(sample.targets.mean(axis=0), model.predictions.shape))
+    return lead(sample, model, baseline, 2) > 0 and bool(model.losses(sample).mean() < average.losses(sample).mean())
