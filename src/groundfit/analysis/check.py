@@ -309,7 +309,7 @@ def check(
     study = refit(model, added, X, batches, jobs, progress)
     predicted = study.model.predict(tests.table, columns=tests.mapping).prediction.to_numpy()[used]
     if not target.levels:
-        slipped = {(slip.row, slip.typed) for slip in slips_in(study.findings) if slip.table}
+        slipped = {(slip.row, slip.typed) for slip in slips_in(study.findings) if slip.table and not slip.kept}
         sound = np.array([cell not in slipped for cell in zip(tests.table.rows[used], sample.y)])
         bias = bias_left(model, sample, source, predicted, described, sound)
         provenance = replace(study.model.provenance, later_bias=bias)
