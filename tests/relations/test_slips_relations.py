@@ -67,7 +67,7 @@ def test_real_weakness_is_never_set_aside(seed):
     assert not named(table)
     assert not named(spoil(table, [one], rng.uniform(0.25, 0.7)))
     assert not named(spoil(table, [one], 0))
-    assert not named(spoil(table, mix == mix[one], 0.1))
+    assert not named(spoil(table, (table.iloc[:, :2] == table.iloc[one, :2]).all(axis=1), 0.1))
     assert not named(spoil(table, ratio <= np.unique(ratio)[rng.integers(4)], 0.1))
     sites = table.assign(Mine=np.array(list("ABCDEF"))[mix % 6])
     assert not named(spoil(sites, sites.Mine == "A", 0.1))
