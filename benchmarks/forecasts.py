@@ -56,7 +56,7 @@ def real(first=83, divisions=DIVISIONS):
         seeds = range(first, first + divisions)
         thirds = [np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % 3 for seed in seeds]
         splits = [(table[third != k], table[third == k]) for third in thirds for k in range(3)]
-        models = [gf.fit(training, repeats=1).model for training, _ in splits]
+        models = [gf.fit(training, repeats=1, keep_slips=True).model for training, _ in splits]
         for early, late in AGES:
             parts = [one_split(model, *split, early, late) for model, split in zip(models, splits)]
             if all(part is None for part in parts):

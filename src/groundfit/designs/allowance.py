@@ -11,6 +11,7 @@ from groundfit.core.sample import Array
 from groundfit.model.model import Model
 from groundfit.validation.predictive.distribution import Distribution
 from groundfit.validation.predictive.preset import PRESET
+from groundfit.validation.reference_domain import design_range
 
 _USUAL_INPUTS, _USUAL_MIXES, _USUAL_NOISE = 4, 20, 0.1
 _TIED = 0.05  # standard deviations: inputs that differ by less in some combination, as a filler's do, count as one
@@ -47,9 +48,21 @@ def at_tested_sites(model: Model, X: Array, distribution: Distribution) -> Distr
     return model.distribution(moved, np.where(new, marks[:, -1], model.site_map.named))
 
 
+def _beyond_own(model: Model, X: Array) -> Array | float:
+    """How far each mix lies beyond the user's own tests, in widths of the range that a reference supports.
+
+    Only the reference's trend leads a search there, and it is just there that this site may turn away from it.
+    """
+    if not model.borrowed:
+        return 0.0
+    low, high = design_range(model.domain)
+    beyond = np.nan_to_num(np.maximum(np.maximum(low - X, X - high), 0) / model.domain.spans)
+    return np.delete(beyond, [] if model.domain.age is None else [model.domain.age], axis=1).sum(axis=1)
+
+
 def design_bounds(
     model: Model, X: Array, distribution: Distribution, level: float, allowance: float
 ) -> tuple[Array, Array]:
     """One-sided bounds at `level`, with the allowance for being searched against."""
     posterior_sd = np.sqrt(at_tested_sites(model, X, distribution).law_variance)
-    return distribution.bounds(level, allowance * posterior_sd)
+    return distribution.bounds(level, allowance * (1 + PRESET.allowance_beyond * _beyond_own(model, X)) * posterior_sd)

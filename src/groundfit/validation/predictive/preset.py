@@ -53,7 +53,8 @@ class Preset(NamedTuple):
     allowance_by_mixes: float = -0.35
     allowance_by_noise: float = 0.55
     most_allowance: float = 2.5
-    reference_allowance: float = 0.7  # chosen on `reference`
+    reference_allowance: float = 0.7  # this and the next were chosen on `reference_shapes` (seed 0)
+    allowance_beyond: float = 4.0  # how that grows beyond the user's own tests
 
 
 PRESET = Preset()
