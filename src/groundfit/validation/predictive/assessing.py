@@ -77,14 +77,17 @@ class Evidence:
         """From one repeat in which whole sites were held out. Each site has one vote."""
         sites, groups = self.points.sites, self.sample.group_count
         errors = self.held_out(folds, predictions, sites)
-        scores = (errors.result - errors.mean) / np.sqrt(errors.variance)
+        # The process was tuned on these very sites, so its mean would look better than it is at a new one.
+        errors = errors._replace(mean=errors.estimate)
+        scores = (errors.result - errors.estimate) / np.sqrt(errors.variance)
         site_means = np.bincount(sites, errors.votes * scores)
         between = float(site_means @ site_means / (errors.votes @ scores**2 + 1e-300))
         # Satterthwaite's, for a variance that is part between sites and part within them.
         freedom = 1 / (between**2 / (len(site_means) - 1) + (1 - between) ** 2 / (groups - 1))
-        found = calibrate(errors, freedom, groups, PRESET.prior_sites)
+        found = calibrate(errors, min(freedom, PRESET.site_freedom), groups, PRESET.prior_sites)
+        weight = PRESET.process_weight.mean if predictions is None else 0.0
         # A few sites may agree by luck, but specimens scatter no less at a new one.
-        return replace(found, size=max(found.size, tested.size))
+        return replace(found, process_weight=weight, size=max(found.size, tested.size))
 
 
 def with_drift(calibration: Calibration, plain: HeldOutErrors, forward: HeldOutErrors) -> Calibration:
