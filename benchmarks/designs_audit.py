@@ -3,7 +3,7 @@
 python -m benchmarks.designs_audit [FIRST_SEED [TABLES [MODEL]]]
 
 Every table is simulated, and drawn anew from its seed. The seeds run through every family of law, every band of
-scatter and every band of mixes once in 216. The method was developed on seeds under 10,000.
+scatter and every band of mixes once in 216. The method was developed on seeds under 20,000.
 """
 
 import sys
@@ -203,7 +203,7 @@ def summarise(found, kinds):
     print(f"Standard error of the share that passes: {found.groupby('seed').passing.mean().sem():.3f}")
 
 
-def designs(first=10_800, tables=648, family="auto"):
+def designs(first=21_600, tables=648, family="auto"):
     tasks = [partial(_designs_from, seed, family) for seed in range(int(first), int(first) + int(tables))]
     found = pd.DataFrame([row for rows in run_tasks(tasks, Running()) for row in rows])
     kinds = ["all", "scatter", "mixes", ["scatter", "mixes"], "layout", "family", "inputs", "programme", "tails"]

@@ -34,7 +34,8 @@ def allowance_of(model: Model) -> float:
     by_noise = (noise / _USUAL_NOISE) ** PRESET.allowance_by_noise
     by_inputs = (max(_inputs_of_mix(model), 1) / _USUAL_INPUTS) ** PRESET.allowance_by_inputs
     by_mixes = (model.calibration.groups / _USUAL_MIXES) ** PRESET.allowance_by_mixes
-    return min(PRESET.allowance * by_inputs * by_mixes * by_noise, PRESET.most_allowance)
+    allowance = PRESET.allowance * by_inputs * by_mixes * by_noise
+    return float(np.clip(allowance, PRESET.least_allowance, PRESET.most_allowance))
 
 
 def at_tested_sites(model: Model, X: Array, distribution: Distribution) -> Distribution:

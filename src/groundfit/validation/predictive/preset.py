@@ -9,7 +9,7 @@ class Normal(NamedTuple):
 
 
 class Preset(NamedTuple):
-    # The priors of the process were chosen on `designs_audit` (seeds under 10,000) and `laboratories` (seed 0).
+    # The priors of the process were chosen on `designs_audit` (seeds under 20,000) and `laboratories` (seed 0).
     # These are priors of the logarithms of variances. The transformed results have a variance of 1.
     linear: Normal = Normal(-0.2, 1.0)
     products: Normal = Normal(-3.5, 1.5)
@@ -26,10 +26,11 @@ class Preset(NamedTuple):
     averaging: float = 0.5  # 0 takes each variance at its posterior mode, and 1 at its posterior mean
     power: Normal = Normal(0.35, 0.35)  # of the Box-Cox transform
 
-    # These were chosen on `audit` (seeds under 3,000) and `forecasts` (seeds under 83).
+    # These were chosen on `audit` (seeds under 3,000), `audit.real` and `forecasts` (seeds under 83).
     site_level: Normal = Normal(-2.0, 1.5)
     site_slopes: Normal = Normal(-3.5, 1.2)
     site_growth: Normal = Normal(-3.5, 1.2)
+    site_freedom: float = 10  # the most for Student's t at a new site, since a few sites are quite unlike the rest
     faulty_batches: float = 0.02  # the share of batches that are far from their mix, by one factor at every age
     fault_size: float = 0.4  # the mean size of the logarithm of that factor
     widest_specimens: float = 1.5  # a specimen counts as at most this factor from the middle one of its age
@@ -52,6 +53,7 @@ class Preset(NamedTuple):
     allowance_by_inputs: float = 1.1  # the power of each of those three
     allowance_by_mixes: float = -0.35
     allowance_by_noise: float = 0.55
+    least_allowance: float = 0.4  # chosen on `designs reliability`
     most_allowance: float = 2.5
     reference_allowance: float = 0.7  # this and the next were chosen on `reference_shapes` (seed 0)
     allowance_beyond: float = 4.0  # how that grows beyond the user's own tests
