@@ -40,7 +40,7 @@ def test_a_slip_does_not_steer_a_design(slipped, right, row, likely):
         [],
     ]
     found, wanted = (gf.design(study, FAULTS / "mix.toml") for study in studies)
-    assert found.best.cement_tailings_ratio == pytest.approx(wanted.best.cement_tailings_ratio, rel=0.03)
+    assert found.best.cement_tailings_ratio == pytest.approx(wanted.best.cement_tailings_ratio, abs=0.0051)  # one step
     assert "fitted_without_slips" in [finding.code for finding in found.findings]
     assert f"row {row}" in str(methods(studies[0]))
 
