@@ -178,7 +178,8 @@ def tune_process(sample: Sample, sites: Array | None = None, age: int | None = N
     rows = rows[row_order(sample.take(rows))]
     seen = sample.take(rows)
     columns = column_order(replace(seen, X=features[rows], levels=(0,) * width))
-    seen = replace(seen, X=features[rows][:, columns], groups=group_numbers(seen))
+    # Rounded, because the last bit of a sum could otherwise turn the direction in which the blocks are cut.
+    seen = replace(seen, X=features[rows][:, columns].round(6), groups=group_numbers(seen))
     parts = [rows[part] for part in neighbourhoods(seen, int(1.25 * _BLOCK_ROWS))]
     blocks = [Block(points.take(part), sample.groups[part], age) for part in parts]
 
