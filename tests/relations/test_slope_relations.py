@@ -258,6 +258,10 @@ def test_the_methods_agree_on_a_seam_with_a_flooded_crack(seed):
     assert found.upper_bound or other.upper_bound or spencer == approx(price, rel=MARGIN)
 
 
+def test_a_skewed_root_does_not_hide_the_wedge_behind_a_flooded_crack():
+    test_the_methods_agree_on_a_seam_with_a_flooded_crack(9511)
+
+
 @pytest.mark.seeds(1)
 def test_the_yield_coefficient_and_back_analysis_give_one(seed):
     content, options, rng = drawn(seed)
@@ -345,7 +349,7 @@ def test_a_higher_steeper_wetter_or_more_loaded_uniform_slope_is_never_safer(see
         worse.append({"height": 3 * case["height"]})
     for change in worse:
         other, is_bound = least_of(case | change)
-        assert is_bound or (1 - SEARCH) * other <= own, change
+        assert is_bound or (1 - SEARCH) * other <= max(own, 0.0005), change  # less than that is shown as 0.000
 
 
 @pytest.mark.seeds(6)

@@ -19,7 +19,7 @@ from groundfit.engineering.slope.compiled.spencer import spencer_imbalance
 
 STEEPEST_RATIO = 6.0  # interslice forces at about 80 degrees
 NEARLY_PLANE = math.radians(4)  # the mean angle between a surface and its chord
-MOST_SKEW = math.radians(30)  # between the interslice forces of a nearly plane slide and its chord
+MOST_SKEW = math.radians(10)  # between the interslice forces of a nearly plane slide and its chord
 OTHER_STARTS = (0.0, 0.25, 0.6, 1.2, 2.5, -0.2)
 
 
