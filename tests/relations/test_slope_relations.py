@@ -258,8 +258,9 @@ def test_the_methods_agree_on_a_seam_with_a_flooded_crack(seed):
     assert found.upper_bound or other.upper_bound or spencer == approx(price, rel=MARGIN)
 
 
-def test_a_skewed_root_does_not_hide_the_wedge_behind_a_flooded_crack():
-    test_the_methods_agree_on_a_seam_with_a_flooded_crack(9511)
+@pytest.mark.parametrize("once_missed", [9511, 12016])
+def test_neither_method_misses_a_wedge_behind_a_flooded_crack(once_missed):
+    test_the_methods_agree_on_a_seam_with_a_flooded_crack(once_missed)
 
 
 @pytest.mark.seeds(1)

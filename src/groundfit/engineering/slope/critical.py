@@ -63,10 +63,12 @@ class Face(NamedTuple):
 
     def with_shapes(self, method: int) -> "Face":
         method = method_for_shapes(method)
-        return self._replace(
-            shapes=search_shapes(self.profile, self.grid, self.circles, method),
-            on_tops=list(slides_on_tops(self.profile, self.direction, method)),
-        )
+        shapes = search_shapes(self.profile, self.grid, self.circles, method)
+        # A search by Morgenstern and Price's method alone can miss a small block that a crack cuts off.
+        if method != SPENCER and (starts := search_shapes(self.profile, self.grid, self.circles, SPENCER)):
+            shapes += search_shapes_near(self.profile, starts, self.circles, method)
+            shapes.sort(key=lambda shape: shape.factor)
+        return self._replace(shapes=shapes, on_tops=list(slides_on_tops(self.profile, self.direction, method)))
 
     def with_soils(self, soils: Array, method: int) -> "Face":
         """Circles are searched afresh. Other shapes start from them, and from every mechanism found before."""
