@@ -228,6 +228,10 @@ def test_each_face_of_an_embankment_is_cut_in_turn(seed):
     assert second.other is None and second.angle == approx(first.angle, abs=0.3)
 
 
+def test_a_face_that_only_just_passes_does_not_flatten_the_other():
+    test_each_face_of_an_embankment_is_cut_in_turn(13014)
+
+
 @pytest.mark.seeds(3)
 def test_a_distant_slope_or_a_slight_fall_does_not_change_the_bearing_factor(seed):
     rng = np.random.default_rng([seed, 4])

@@ -9,7 +9,7 @@ import numpy as np
 from groundfit.core.errors import InputError
 from groundfit.core.sample import Array
 from groundfit.engineering.slope.lines import Line, as_line, highest, main_corners, trimmed
-from groundfit.engineering.slope.profile import RIGHT, mirrored
+from groundfit.engineering.slope.profile import RIGHT, directions, mirrored
 from groundfit.engineering.slope.reliability import Factor
 from groundfit.engineering.slope.section import Limits, Load, Section, Span
 from groundfit.engineering.slope.slide import Slide
@@ -130,8 +130,12 @@ def _steepest_angle(factor_at: Callable[[float], float], present: float, meets: 
         found = max(STEEPEST, present)
     else:
         found = crossing(factor_at, present, STEEPEST, target, 0.05) or present
-    # The angle is given to a tenth of a degree, and it is that rounded angle which must meet the target.
-    tenths = range(math.floor(10 * (found or 0)), 0, -1)
+    return _rounded_down(factor_at, found, target)
+
+
+def _rounded_down(factor_at: Callable[[float], float], angle: float | None, target: float) -> float | None:
+    """The angle is given to a tenth of a degree, and it is that rounded angle which must meet the target."""
+    tenths = range(math.floor(10 * (angle or 0)), 0, -1)
     return next((tenth / 10 for tenth in tenths[:10] if factor_at(tenth / 10) >= target), None)
 
 
@@ -167,7 +171,17 @@ def steepest_face(
     def own_factor(angle: float) -> float:
         return factor(turned(cut_face(_limited_to_face(turned(section), toe, crest), toe, crest, angle)))
 
-    if angle := _steepest_angle(lambda angle: factor(cut(angle)), present, factor(section) >= target, target):
+    def whole_factor(angle: float) -> float:
+        return factor(cut(angle))
+
+    meets = factor(section) >= target
+    angle = _steepest_angle(whole_factor, present, meets, target)
+    if angle and not meets and len(directions(section)) > 1:
+        # Another face that only just passes may dip below the target by the search's noise, and mislead the bisection.
+        own = _steepest_angle(own_factor, present, False, target)
+        if own and own > angle + 1:
+            angle = _rounded_down(whole_factor, own, target) or angle
+    if angle:
         return SteepestFace(ends[0], ends[1], present, angle, cut(angle))
     if (angle := _steepest_angle(own_factor, present, False, target)) and (left := governing(cut(angle))):
         if factor(cut(angle)) >= target:  # only a flatter cut brings in some other slide
