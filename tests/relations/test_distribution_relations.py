@@ -107,3 +107,7 @@ def test_a_higher_level_never_narrows_an_interval_and_a_saved_model_keeps_it(see
     assert (found.lower.diff()[1:] <= 0).all() and (found.upper.diff()[1:] >= 0).all()
     assert found.prediction.between(found.lower, found.upper).all() and found.lower.min() >= 0
     assert gf.load(tmp_path / "m").predict(mix).equals(model.predict(mix))
+
+
+def test_a_poor_model_does_not_excuse_a_break_that_crumbled():
+    test_a_stronger_break_never_lowers_a_forecast(14014)

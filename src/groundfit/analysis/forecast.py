@@ -21,7 +21,7 @@ from groundfit.tables.partitions import first_rows
 from groundfit.tables.table import TableSource, open_table
 from groundfit.validation.levels import USUAL_LEVEL
 from groundfit.validation.predictive.distribution import Distribution
-from groundfit.validation.predictive.early_breaks import Forecast, given_breaks, highest_usual
+from groundfit.validation.predictive.early_breaks import Forecast, given_breaks, highest_usual, without_disputes
 from groundfit.validation.predictive.preset import PRESET
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class _Batch(NamedTuple):
 def _batch(cases: Distribution, early: Array, late: int, ages: Array, breaks: Array) -> _Batch:
     """`early` and `late` are positions in `cases`. Each early one has its entry in `ages` and `breaks`."""
     distinct, first, age = np.unique(ages, return_index=True, return_inverse=True)
-    own = cases.take(np.append(early[first], late))
+    own = without_disputes(cases.take(np.append(early[first], late)))
     expected = own.estimate[age]
     is_far = (breaks > _FAR * expected) | (_FAR * breaks < expected)
     is_high = breaks > highest_usual(own)[age]

@@ -4,6 +4,7 @@ Errors at two ages of one batch go together, as far as they share the law, the s
 also faulty: all their strengths are those of an ordinary batch times one unknown factor.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,6 +98,23 @@ def _robust_mean(specimens: Array) -> float:
     """Of two specimens, the lower is the middle one."""
     middle = np.sort(specimens)[(len(specimens) - 1) // 2]
     return float(specimens.clip(middle / PRESET.widest_specimens, middle * PRESET.widest_specimens).mean())
+
+
+def without_disputes(batch: Distribution) -> Distribution:
+    """With the process's own mean at each early age where the model is far from it.
+
+    A poor model's doubt there would otherwise excuse any break, even one that crumbled.
+    """
+    disputed = batch.disagreement**2 > batch.sd**2 / 2
+    disputed[-1] = False
+    if not disputed.any():
+        return batch
+    return replace(
+        batch,
+        centre=np.where(disputed, batch.posterior.marginal(batch.points)[0], batch.centre),
+        law_variance=np.maximum(batch.law_variance - disputed * batch.disagreement**2, 0),
+        disagreement=np.where(disputed, 0, batch.disagreement),
+    )
 
 
 def highest_usual(batch: Distribution) -> Array:
