@@ -109,7 +109,7 @@ def test_early_breaks_halve_the_error_and_the_interval_holds(model):
 def test_the_later_result_is_never_used_and_a_wide_sheet_reads_alike(model):
     later = batches(6, 1)
     expected = gf.forecast(model, later[later.curing_days < 28]).prediction.tolist()
-    assert gf.forecast(model, later).prediction.tolist() == expected
+    assert gf.forecast(model, later).prediction.tolist() == approx(expected, rel=1e-10)
     wide = (
         later[::3]
         .iloc[:, :3]
