@@ -109,5 +109,6 @@ def test_a_higher_level_never_narrows_an_interval_and_a_saved_model_keeps_it(see
     assert gf.load(tmp_path / "m").predict(mix).equals(model.predict(mix))
 
 
-def test_a_poor_model_does_not_excuse_a_break_that_crumbled():
-    test_a_stronger_break_never_lowers_a_forecast(14014)
+@pytest.mark.parametrize("once_excused", [14014, 14059])
+def test_a_poor_model_does_not_excuse_a_break_that_crumbled(once_excused):
+    test_a_stronger_break_never_lowers_a_forecast(once_excused)

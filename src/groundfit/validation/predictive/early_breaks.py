@@ -105,7 +105,9 @@ def without_disputes(batch: Distribution) -> Distribution:
 
     A poor model's doubt there would otherwise excuse any break, even one that crumbled.
     """
-    disputed = batch.disagreement**2 > batch.sd**2 / 2
+    share = (batch.disagreement / batch.sd) ** 2
+    # A model that errs one way early and the other way late would cancel the break's weight, so less counts there.
+    disputed = share > np.where(batch.disagreement * batch.disagreement[-1] < 0, 0.1, 0.5)
     disputed[-1] = False
     if not disputed.any():
         return batch
