@@ -343,8 +343,9 @@ def forecast(
         own = members.to_numpy()
         batches[place] = _batch(cases, len(first) + own, place, ages[own], tests.y[own])
     level = _level(level, model, findings)
-    answer = model.answer(later, level, later_sources)
-    _correct(answer, cases.take(np.arange(len(first))), batches, level, at_least)
+    plain = cases.take(np.arange(len(first)))
+    answer = model.answer(later, level, later_sources, plain)
+    _correct(answer, plain, batches, level, at_least)
     _withhold(answer, unanswered)
     answer["early_age"] = np.array([batches[k].age if k in batches else np.nan for k in range(len(first))])
     answer["forecast_age"] = later[:, at]
@@ -353,7 +354,7 @@ def forecast(
     rows = tests.table.rows[first]
     names = tests.table.to_frame().iloc[first, naming_columns].reset_index(drop=True)
     frame = pd.concat([pd.DataFrame({"row": rows}), names, pd.DataFrame(answer)], axis=1)
-    findings += model.site_findings(later, later_sources)
+    findings += model.site_findings(later, later_sources, plain)
     findings += [*_cautions(batches, rows, answer["in_domain"], unanswered), *model.cautions]
     if at_least is not None and at_least < model.results.min() / FAR_BELOW:
         findings.append(limit_far_below(f"{at_least:g}", model.schema.target, model.results.min()))
