@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -171,6 +172,7 @@ def steepest_face(
     def own_factor(angle: float) -> float:
         return factor(turned(cut_face(_limited_to_face(turned(section), toe, crest), toe, crest, angle)))
 
+    @cache
     def whole_factor(angle: float) -> float:
         return factor(cut(angle))
 
@@ -184,7 +186,7 @@ def steepest_face(
     if angle:
         return SteepestFace(ends[0], ends[1], present, angle, cut(angle))
     if (angle := _steepest_angle(own_factor, present, False, target)) and (left := governing(cut(angle))):
-        if factor(cut(angle)) >= target:  # only a flatter cut brings in some other slide
+        if whole_factor(angle) >= target:  # only a flatter cut brings in some other slide
             return SteepestFace(ends[0], ends[1], present, angle, cut(angle))
         if other := _other_face(left, slide.direction, toe, crest, angle):
             return SteepestFace(ends[0], ends[1], present, angle, cut(angle), other)
